@@ -1,0 +1,1 @@
+"""Sonocor's window. Every number that it shows comes from the engine."""

@@ -1,0 +1,1 @@
+"""The main window: patients, studies, reports and menus."""

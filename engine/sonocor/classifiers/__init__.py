@@ -1,0 +1,1 @@
+"""Estimators, model files and their cards."""

@@ -1,0 +1,47 @@
+"""What a file says about where it came from."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+
+SYNTHETIC_ID = "SYNTHETIC-DEMO"
+"""The patient id that the simulators write into the demo files."""
+
+
+@dataclass(frozen=True)
+class Identity:
+    """A patient's details. What is unknown is empty; `sex` is "F", "M" or "O"."""
+
+    name: str = ""
+    patient_id: str = ""
+    birth_date: date | None = None
+    sex: str = ""
+
+    @property
+    def synthetic(self) -> bool:
+        return self.patient_id == SYNTHETIC_ID
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a recording or image came from.
+
+    `path` is the file to read it from again, and `companions` the other files in that folder
+    that it needs (a WFDB record's signal files). `acquired_at` is local clock time, without a
+    zone. `notes` are things that the reader found and the clinician should know.
+    """
+
+    path: Path
+    format: str
+    companions: tuple[Path, ...] = ()
+    identity: Identity = Identity()
+    acquired_at: datetime | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What the user says about a file that does not say it itself. Stored with the study."""
+
+    fs_hz: float | None = None
+    iq: bool = False

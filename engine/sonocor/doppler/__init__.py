@@ -1,0 +1,1 @@
+"""Velocity measurement from Doppler sound or a picture of its spectrum."""

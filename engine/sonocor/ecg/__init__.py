@@ -1,0 +1,1 @@
+"""Beat and rhythm analysis of an ECG, and its review."""

@@ -1,0 +1,1 @@
+"""Getting studies in and out: batches, portable files, DICOM and spreadsheets."""

@@ -1,0 +1,1 @@
+"""Sorting images into the classes of a labelled library."""

@@ -1,0 +1,1 @@
+"""Grey-scale measures of an outlined plaque."""

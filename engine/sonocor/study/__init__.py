@@ -1,0 +1,1 @@
+"""Patients, studies, undo and the store."""

@@ -1,0 +1,1 @@
+"""Data sets, simulators, training and validation."""

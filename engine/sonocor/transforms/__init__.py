@@ -1,0 +1,1 @@
+"""Signal and image transforms: arrays in, arrays out."""

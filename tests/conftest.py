@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real recordings and images."""
+    folder = os.environ.get("SONOCOR_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs the real data: set SONOCOR_DATA")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """An empty data folder, so that no test touches the user's own."""
+    folder = tmp_path_factory.mktemp("home") / "Sonocor"
+    monkeypatch.setenv("SONOCOR_HOME", str(folder))
+    return folder
