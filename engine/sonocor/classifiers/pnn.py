@@ -1,0 +1,59 @@
+"""Specht's probabilistic neural network."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import KDTree
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+_HALVINGS = 24
+"""A pattern is left out where it would count 2**24 times less than the nearest one."""
+_BATCH = 64
+
+
+class PNN(ClassifierMixin, BaseEstimator):
+    """A Gaussian on each training pattern, summed by class.
+
+    As in MATLAB's `newpnn`, a pattern at a distance of `spread` counts a half. Sums are taken
+    relative to the nearest pattern, so they never underflow: far from all patterns, the nearest
+    decides. Neighbouring inputs are batched, and meet only the patterns within their reach.
+    """
+
+    def __init__(self, spread: float = 0.1) -> None:
+        self.spread = spread
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.patterns_, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        check_classification_targets(y)
+        self.classes_, self.pattern_classes_ = np.unique(y, return_inverse=True)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        inputs = validate_data(self, X, reset=False, dtype=np.float64) / self.spread
+        patterns = self.patterns_.astype(np.float64) / self.spread
+        tree = KDTree(patterns)
+        nearest = tree.query(inputs)[0] ** 2
+        by_axis = np.ascontiguousarray(patterns.T)
+        votes = np.eye(len(self.classes_))[self.pattern_classes_]
+        sums = np.empty((len(inputs), len(self.classes_)))
+        order = KDTree(inputs, leafsize=_BATCH).indices
+        for batch in np.split(order, range(_BATCH, len(order), _BATCH)):
+            points = inputs[batch]
+            reach = np.sqrt(nearest[batch, None] + _HALVINGS)
+            low, high = (points - reach).min(axis=0), (points + reach).max(axis=0)
+            near = np.flatnonzero(((low <= by_axis.T) & (high >= by_axis.T)).all(axis=1))
+            centre = points.mean(axis=0)
+            points, others = points - centre, patterns[near] - centre
+            exponent = 2 * points @ others.T
+            exponent -= np.square(others).sum(axis=1)
+            exponent += (nearest[batch] - np.square(points).sum(axis=1))[:, None]
+            sums[batch] = np.exp2(np.maximum(exponent, -100)) @ votes[near]
+        return sums / sums.sum(axis=1, keepdims=True)
+
+    def predict(self, X: ArrayLike) -> NDArray[np.generic]:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
