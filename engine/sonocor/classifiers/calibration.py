@@ -1,0 +1,51 @@
+"""Turning an estimator's scores into probabilities that mean what they say."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+def class_scores(estimator: Any, features: np.ndarray) -> np.ndarray:
+    """A column for each class, on a scale like that of log-probabilities."""
+    if not hasattr(estimator, "decision_function"):
+        return np.log(np.maximum(estimator.predict_proba(features), 1e-6))
+    scores = np.asarray(estimator.decision_function(features), float)
+    return scores if scores.ndim == 2 else np.column_stack([-scores, scores]) / 2
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """softmax(`sharpness` x scores + `offsets`): Platt's scaling, for any number of classes."""
+
+    sharpness: float
+    offsets: np.ndarray
+
+    def __call__(self, scores: np.ndarray) -> np.ndarray:
+        logits = self.sharpness * scores + self.offsets
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+
+def calibrate(scores: np.ndarray, truth: np.ndarray) -> Calibration:
+    """Fit to scores of held-out patients.
+
+    The targets stop short of 0 and 1, as Platt's do, so that a few cases that are all right do
+    not make the model certain. Scores that tell nothing give the classes' shares.
+    """
+    from scipy.optimize import minimize
+
+    classes = scores.shape[1]
+    doubt = 1 / (np.bincount(truth, minlength=classes)[truth, None] + 2)
+    targets = np.where(np.eye(classes, dtype=bool)[truth], 1 - doubt, doubt / (classes - 1))
+    spread = float(scores.std(axis=1).mean()) or 1.0
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        stated = Calibration(parameters[0] / spread, parameters[1:])(scores)
+        error = stated - targets
+        gradient = np.append(np.sum(error * scores) / spread, error.sum(axis=0))
+        return -np.sum(targets * np.log(stated + 1e-300)) / len(truth), gradient / len(truth)
+
+    bounds = [(0, None), *[(None, None)] * classes]
+    best = minimize(loss, np.append(1.0, np.zeros(classes)), jac=True, bounds=bounds).x
+    return Calibration(float(best[0] / spread), best[1:])

@@ -1,0 +1,52 @@
+"""What a model says about itself: its data, who labelled it, method, figures and limits."""
+
+from dataclasses import dataclass, field
+
+from sonocor.classifiers.performance import Validation
+
+
+@dataclass(frozen=True)
+class Card:
+    """Stored as JSON with `msgspec.json`, inside a model file or beside an ONNX network.
+
+    `kind` is "ecg", "doppler", "plaque" or "library". `method` is the key that `--method` takes,
+    and `description` says in a sentence or two what it does. `validation` is the
+    cross-validation by patient that training made; `figures` are further (name, value) results,
+    such as those on a test set. `conditions` holds the values of each acquisition setting that
+    the training cases had, with None for "not recorded".
+    """
+
+    name: str
+    version: str
+    kind: str
+    method: str
+    description: str
+    classes: tuple[str, ...]
+    data: str
+    labelled_by: str
+    limits: tuple[str, ...]
+    simulated: bool = False
+    figures: tuple[tuple[str, str], ...] = ()
+    validation: Validation | None = None
+    conditions: dict[str, tuple[float | None, ...]] = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        """How a result names the model that made it."""
+        return f"{self.name} {self.version}"
+
+    def facts(self) -> tuple[tuple[str, str], ...]:
+        """The whole card as pairs of name and text, for a panel, a terminal or a report."""
+        facts = [
+            ("Model", self.title),
+            ("Method", self.description),
+            ("Classes", ", ".join(self.classes)),
+            ("Data", f"Simulated. {self.data}" if self.simulated else self.data),
+            ("Labelled by", self.labelled_by),
+        ]
+        if found := self.validation:
+            facts += [
+                ("Validation", found.design),
+                ("Accuracy", f"{found.accuracy}; baseline {found.baseline_accuracy:.1%}"),
+            ]
+        return (*facts, *self.figures, ("Limits", " ".join(self.limits)))

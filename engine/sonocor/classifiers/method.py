@@ -1,0 +1,93 @@
+"""A way of classifying: how a case becomes features, and the estimator that learns from them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from sonocor.core.errors import SonocorError
+
+Case = TypeVar("Case")
+Seen = Mapping[str, tuple[float | None, ...]]
+
+
+class Unsuitable(SonocorError):
+    """A case has no features: too short, silent, too small. The message says why, as a sentence."""
+
+
+@dataclass(frozen=True)
+class Condition:
+    """An acquisition setting that features depend on: a field of the case, a number or None.
+
+    A model abstains on a value further than `tolerance` from every value in its training. With
+    no tolerance the features allow for the value, which need only be known.
+    """
+
+    field: str
+    name: str
+    unit: str = ""
+    tolerance: float = math.inf
+
+    def objection(self, value: float | None, seen: tuple[float | None, ...]) -> str:
+        """Why a model that saw these values cannot take this one, or nothing."""
+        known = [number for number in seen if number is not None]
+        if value is None:
+            return "" if None in seen else f"The model needs the {self.name}."
+        if not known or min(abs(value - number) for number in known) <= self.tolerance:
+            return ""
+        return f"The {self.name} is {value:g} {self.unit}; the model knows {self.span(known)}."
+
+    def span(self, known: Sequence[float]) -> str:
+        if len(known) > 4:
+            return f"{min(known):g} to {max(known):g} {self.unit}"
+        return f"{', '.join(f'{number:g}' for number in known)} {self.unit}"
+
+
+@dataclass(frozen=True)
+class Method(Generic[Case]):
+    """`features` gives a vector of fixed length, or raises `Unsuitable`.
+
+    `estimator` makes an unfitted scikit-learn classifier, with all scaling, PCA and tuning inside
+    it, so that validation repeats them in each fold. It is fitted on class indices. If its last
+    step's `fit` takes `groups`, it is given the patients, to tune by. If that step has
+    `undecided(X)`, the model abstains where that is true. See `fitted_state` for what is saved.
+
+    `signature` is the vector by which foreign input is recognised: up to a few hundred roughly
+    normal numbers, by default the features. `area` measures a case's outline, for the baseline.
+    Both functions and the modules that hold methods import scikit-learn only when called.
+    """
+
+    kind: str
+    key: str
+    title: str
+    description: str
+    features: Callable[[Case], np.ndarray]
+    estimator: Callable[[], Any]
+    conditions: tuple[Condition, ...] = ()
+    signature: Callable[[Case], np.ndarray] | None = None
+    area: Callable[[Case], float] | None = None
+
+    def as_trained(self, case: Any, seen: Seen) -> Case:
+        """The case without the settings that some training case lacked, so that all are alike."""
+        unknown = {c.field: None for c in self.conditions if None in seen[c.field]}
+        return replace(case, **unknown) if unknown else case
+
+    def describe(self, case: Case) -> tuple[np.ndarray, np.ndarray]:
+        """The features and the signature of a case."""
+        features = self.features(case)
+        signature = self.signature(case) if self.signature else features
+        if np.iscomplexobj(signature):
+            signature = np.concatenate([signature.real, signature.imag])
+        if not (np.isfinite(features).all() and np.isfinite(signature).all()):
+            raise Unsuitable("Its features could not be measured.")
+        return features, signature
+
+
+def find_method(methods: Sequence[Method[Case]], key: str) -> Method[Case]:
+    for method in methods:
+        if method.key == key.casefold():
+            return method
+    choices = ", ".join(method.key for method in methods)
+    raise SonocorError(f"There is no {methods[0].kind} method {key!r}. The methods are {choices}.")

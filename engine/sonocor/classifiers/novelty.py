@@ -1,0 +1,48 @@
+"""Recognising input that is unlike the training data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+MARGIN = 1.25
+"""How far beyond the 99th percentile of held-out training cases a case may lie."""
+
+
+@dataclass(frozen=True)
+class Territory:
+    """The signatures that a model knows: those within a Mahalanobis distance of their mean."""
+
+    centre: np.ndarray
+    whitening: np.ndarray
+    limit: float
+
+    def distance(self, signatures: np.ndarray) -> np.ndarray:
+        return np.linalg.norm((signatures - self.centre) @ self.whitening, axis=1)
+
+    def excludes(self, signatures: np.ndarray) -> np.ndarray:
+        return ~(self.distance(signatures) <= self.limit)
+
+
+def survey(signatures: np.ndarray, folds: np.ndarray) -> Territory:
+    """The limit comes from held-out patients, who lie further out than those that were fitted."""
+    held_out = np.concatenate(
+        [
+            _ellipsoid(signatures[folds != fold]).distance(signatures[folds == fold])
+            for fold in np.unique(folds)
+        ]
+    )
+    small_sample = 1 + 10 / len(held_out)
+    limit = MARGIN * small_sample * float(np.quantile(held_out, 0.99))
+    return replace(_ellipsoid(signatures), limit=limit)
+
+
+def _ellipsoid(signatures: np.ndarray) -> Territory:
+    signatures = signatures.astype(float)
+    centre, spread = signatures.mean(axis=0), signatures.std(axis=0)
+    spread = np.where(spread > 1e-9 * np.abs(centre) + 1e-30, spread, 1 + np.abs(centre))
+    cases, size = signatures.shape
+    scaled = (signatures - centre) / spread
+    shrinkage = size / (size + 4 * cases)
+    variances, axes = np.linalg.eigh((1 - shrinkage) * scaled.T @ scaled / cases)
+    whitening = axes / np.sqrt(variances + shrinkage) / spread[:, None]
+    return Territory(centre, whitening.astype(np.float32), np.inf)

@@ -1,0 +1,152 @@
+"""The figures of a validation, with confidence intervals that count patients and not files."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+Z_95 = 1.959964
+Curve = tuple[tuple[float, float], ...]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A share from 0 to 1, and its 95% confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.1%} ({100 * self.low:.1f}–{100 * self.high:.1f})"
+
+
+@dataclass(frozen=True)
+class ClassResult:
+    """One class against the rest. `roc` holds (1 - specificity, sensitivity) points.
+
+    A predictive value is None if the model never gave that answer.
+    """
+
+    name: str
+    patients: int
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+    ppv: Estimate | None
+    npv: Estimate | None
+    auc: float
+    roc: Curve
+
+
+@dataclass(frozen=True)
+class AreaBaseline:
+    """What the outline's area alone achieves in the same folds."""
+
+    accuracy: Estimate
+    auc: float
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How a method did on patients that it was not trained on.
+
+    Each case counts with its most probable class, even where the model would have abstained,
+    which it would have on `abstained_share` of them. `confusion` has a row for each true class.
+    `reliability` holds (stated probability, share right) points, and `calibration_error` their
+    mean gap. `learning_curve` holds (training patients, accuracy) points.
+    """
+
+    patients: int
+    folds: int
+    accuracy: Estimate
+    baseline_accuracy: float
+    confusion: tuple[tuple[int, ...], ...]
+    classes: tuple[ClassResult, ...]
+    reliability: Curve
+    calibration_error: float
+    abstained_share: float = 0.0
+    learning_curve: Curve = ()
+    area_alone: AreaBaseline | None = None
+
+    @property
+    def cases(self) -> int:
+        return sum(map(sum, self.confusion))
+
+    @property
+    def auc(self) -> float:
+        """The mean over classes of the area under the ROC curve."""
+        return float(np.mean([result.auc for result in self.classes]))
+
+    @property
+    def design(self) -> str:
+        return f"{self.cases:,} cases of {self.patients:,} patients, {self.folds} folds by patient"
+
+
+def share(hits: np.ndarray, patients: np.ndarray) -> Estimate:
+    """The share of `hits` that are true, with Wilson's interval at the effective sample size.
+
+    One patient's cases tend to be right or wrong together, so the sample size is the one that
+    gives the variance seen between patients. At 0% and 100% no variance is seen, and each
+    patient counts once.
+    """
+    patient = np.unique(patients, return_inverse=True)[1]
+    cases, right = np.bincount(patient), np.bincount(patient, hits)
+    p = float(np.mean(hits))
+    variance = float(np.sum((right - p * cases) ** 2)) / len(hits) ** 2
+    n = min(len(hits), p * (1 - p) / variance) if variance > 1e-12 else len(cases)
+    centre = p + Z_95**2 / (2 * n)
+    half = Z_95 * (p * (1 - p) / n + (Z_95 / (2 * n)) ** 2) ** 0.5
+    scale = 1 + Z_95**2 / n
+    return Estimate(p, max(0.0, (centre - half) / scale), min(1.0, (centre + half) / scale))
+
+
+def measure(
+    classes: tuple[str, ...],
+    truth: np.ndarray,
+    probabilities: np.ndarray,
+    patients: np.ndarray,
+    folds: int,
+) -> Validation:
+    """Score held-out probabilities against `truth`, which holds indices into `classes`."""
+    answer = probabilities.argmax(axis=1)
+    confusion = np.zeros((len(classes), len(classes)), int)
+    np.add.at(confusion, (truth, answer), 1)
+    confidence = probabilities.max(axis=1)
+    bins = np.array_split(np.argsort(confidence), int(np.clip(len(truth) // 20, 1, 10)))
+    reliability = tuple(
+        (float(confidence[rows].mean()), float((answer == truth)[rows].mean())) for rows in bins
+    )
+    return Validation(
+        patients=len(np.unique(patients)),
+        folds=folds,
+        accuracy=share(answer == truth, patients),
+        baseline_accuracy=float(np.bincount(truth).max() / len(truth)),
+        confusion=tuple(map(tuple, confusion.tolist())),
+        classes=tuple(
+            _against_the_rest(name, truth == i, answer == i, probabilities[:, i], patients)
+            for i, name in enumerate(classes)
+        ),
+        reliability=reliability,
+        calibration_error=float(np.mean([abs(said - seen) for said, seen in reliability])),
+    )
+
+
+def _against_the_rest(
+    name: str, present: np.ndarray, called: np.ndarray, score: np.ndarray, patients: np.ndarray
+) -> ClassResult:
+    from sklearn.metrics import auc, roc_curve
+
+    def right_among(rows: np.ndarray) -> Estimate | None:
+        return share((present == called)[rows], patients[rows]) if rows.any() else None
+
+    false_rate, true_rate, _ = roc_curve(present, score)
+    kept = np.unique(np.linspace(0, len(true_rate) - 1, 100).round().astype(int))
+    return ClassResult(
+        name=name,
+        patients=len(np.unique(patients[present])),
+        sensitivity=right_among(present),
+        specificity=right_among(~present),
+        ppv=right_among(called),
+        npv=right_among(~called),
+        auc=float(auc(false_rate, true_rate)),
+        roc=tuple((round(float(false_rate[i]), 4), round(float(true_rate[i]), 4)) for i in kept),
+    )
