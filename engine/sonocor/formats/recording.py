@@ -9,6 +9,12 @@ from numpy.typing import NDArray
 
 from sonocor.core.origin import Origin
 
+STANDARD_LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")
+"""The names that readers give the leads of a resting ECG, however the file spells them."""
+
+Fetch = Callable[[int, int], NDArray[np.float32]]
+"""Gives leads by samples, from a start to before a stop that are both inside the recording."""
+
 
 @dataclass(frozen=True)
 class EventMark:
@@ -30,7 +36,7 @@ class Recording:
     fs_hz: float
     leads: tuple[str, ...]
     n_samples: int
-    fetch: Callable[[int, int], NDArray[np.float32]]
+    fetch: Fetch
     calibrated: bool = True
     marks: tuple[EventMark, ...] = ()
 

@@ -1,0 +1,73 @@
+"""Reading a long recording a stretch at a time.
+
+Files are read, not mapped: mapped pages would count as the process's memory, and a file that
+vanished would crash it.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sonocor.core.errors import InputError
+from sonocor.formats.recording import Fetch
+
+
+def read_bytes(path: Path, offset: int, count: int) -> NDArray[np.uint8]:
+    """Exactly `count` bytes of a file that was whole when it was opened."""
+    data = np.empty(count, np.uint8)
+    try:
+        with path.open("rb") as file:
+            file.seek(offset)
+            got = file.readinto(data.data)
+    except OSError as error:
+        raise InputError(path, f"can no longer be read ({error.strerror})") from error
+    if got < count:
+        raise InputError(path, "has been truncated since it was opened")
+    return data
+
+
+def to_physical(
+    digital: Sequence[NDArray[np.integer]],
+    zero: ArrayLike,
+    step: ArrayLike,
+    missing: int | None = None,
+) -> NDArray[np.float32]:
+    """Leads by samples of `(digital - zero) * step`, with NaN for the `missing` code."""
+    physical = np.array(digital, np.float32)
+    if missing is not None and physical.min() <= missing:
+        physical[physical == missing] = np.nan
+    physical -= np.asarray(zero, np.float32).reshape(-1, 1)
+    physical *= np.asarray(step, np.float32).reshape(-1, 1)
+    return physical
+
+
+@dataclass(frozen=True)
+class Piece:
+    """An unbroken part of a recording, which fills the leads `rows` from sample `start`."""
+
+    start: int
+    length: int
+    fetch: Fetch
+    rows: Sequence[int]
+
+
+def joined(pieces: Sequence[Piece], n_leads: int) -> Fetch:
+    """One recording from pieces in order of time, with NaN wherever there is none."""
+    ends = [piece.start + piece.length for piece in pieces]
+
+    def fetch(start: int, stop: int) -> NDArray[np.float32]:
+        samples = np.full((n_leads, stop - start), np.nan, np.float32)
+        for index in range(bisect_right(ends, start), len(pieces)):
+            piece = pieces[index]
+            if piece.start >= stop:
+                break
+            first, last = max(start, piece.start), min(stop, ends[index])
+            part = piece.fetch(first - piece.start, last - piece.start)
+            samples[list(piece.rows), first - start : last - start] = part
+        return samples
+
+    return fetch
