@@ -1,0 +1,1 @@
+"""The two published Doppler classifiers: wavelets with a complex network, and EMD with an SVM."""

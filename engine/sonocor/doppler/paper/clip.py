@@ -1,0 +1,72 @@
+"""The two seconds of a recording that the published methods look at."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.formats.sound import Sound
+
+FS_HZ = 44_100
+CLIP_S = 2.0
+MAINS_HZ = (50, 60)
+_NOTCH_WIDTH_HZ = 8
+
+
+@dataclass(frozen=True)
+class Window:
+    """Where the clip starts, and which mains frequency is notched out of it."""
+
+    start_s: float = 0.0
+    mains_hz: int = 50
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Mono sound at `FS_HZ` and of unit power. It is empty if the recording is under `CLIP_S`."""
+
+    samples: NDArray[np.float32]
+    f0_mhz: float | None = None
+    angle_deg: float | None = None
+
+
+def latest_start_s(sound: Sound) -> float:
+    return max(sound.duration_s - CLIP_S, 0.0)
+
+
+def cleanest_window(sound: Sound, beats: Iterable[tuple[float, float, float]] = ()) -> Window:
+    """The window of the best mean quality, given each beat's start, end and quality, in order.
+
+    Time outside any beat has none. The notch is at 50 Hz unless the hum at 60 Hz is much stronger.
+    """
+    start_s = 0.0
+    if len(rows := np.array(list(beats), float)):
+        gained = (rows[:, 1] - rows[:, 0]) * rows[:, 2]
+        edges = rows[:, :2].ravel()
+        total = np.column_stack([np.cumsum(gained) - gained, np.cumsum(gained)]).ravel()
+        starts = np.clip(np.append(rows[:, 0], rows[:, 1] - CLIP_S), 0, latest_start_s(sound))
+        quality = np.interp(starts + CLIP_S, edges, total) - np.interp(starts, edges, total)
+        start_s = float(starts[quality.argmax()])
+    heard = sound.mono(start_s, start_s + CLIP_S)
+    turns = np.outer(MAINS_HZ, np.arange(len(heard)) / sound.fs_hz)
+    at_50, at_60 = np.abs(np.exp(-2j * np.pi * turns) @ (heard * np.hanning(len(heard))))
+    return Window(start_s, MAINS_HZ[bool(at_60 > 3 * at_50)])
+
+
+def cut(
+    sound: Sound, window: Window, f0_mhz: float | None = None, angle_deg: float | None = None
+) -> Clip:
+    """Resample, notch and level the window, so that recorder and volume do not matter."""
+    from scipy.signal import filtfilt, iirnotch, resample_poly
+
+    if sound.duration_s < CLIP_S - 1 / sound.fs_hz:
+        return Clip(np.empty(0, np.float32), f0_mhz, angle_deg)
+    start_s = min(max(window.start_s, 0.0), latest_start_s(sound))
+    heard = sound.mono(start_s, start_s + CLIP_S).astype(float)
+    ratio = Fraction(FS_HZ / sound.fs_hz).limit_denominator(1000)
+    samples = resample_poly(heard - heard.mean(), ratio.numerator, ratio.denominator)
+    notch = iirnotch(window.mains_hz, window.mains_hz / _NOTCH_WIDTH_HZ, FS_HZ)
+    samples = filtfilt(*notch, samples, padlen=FS_HZ // 4)
+    return Clip((samples / (samples.std() or 1.0)).astype(np.float32), f0_mhz, angle_deg)
