@@ -24,3 +24,9 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home") / "Sonocor"
     monkeypatch.setenv("SONOCOR_HOME", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def mutations():
+    """How many damaged copies of a file each parser is given."""
+    return int(os.environ.get("SONOCOR_MUTATIONS", "150"))

@@ -7,6 +7,8 @@ from pathlib import Path
 SYNTHETIC_ID = "SYNTHETIC-DEMO"
 """The patient id that the simulators write into the demo files."""
 
+SEXES = {"F": "Female", "M": "Male", "O": "Other"}
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -20,6 +22,27 @@ class Identity:
     @property
     def synthetic(self) -> bool:
         return self.patient_id == SYNTHETIC_ID
+
+    @property
+    def known(self) -> bool:
+        return bool(self.name or self.patient_id)
+
+    @property
+    def display_name(self) -> str:
+        return self.name or self.patient_id or "Unidentified patient"
+
+    @property
+    def details(self) -> str:
+        """All but the name, on one line."""
+        parts = (
+            f"ID {self.patient_id}" if self.patient_id else "",
+            f"Born {self.birth_date:%d %b %Y}" if self.birth_date else "",
+            SEXES.get(self.sex, ""),
+        )
+        return " · ".join(part for part in parts if part)
+
+    def __str__(self) -> str:
+        return f"{self.display_name} · {self.details}" if self.details else self.display_name
 
 
 @dataclass(frozen=True)

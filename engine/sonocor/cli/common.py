@@ -1,0 +1,94 @@
+"""Options and output that the commands share."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sonocor.core.errors import InputError, SonocorError
+from sonocor.core.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from sonocor.study.study import Study
+
+BAD_INPUT = 2
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object for each input.")]
+PdfOption = Annotated[
+    Path | None, typer.Option("--pdf", metavar="FILE", help="Write the draft report here.")
+]
+
+
+def complain(error: SonocorError) -> None:
+    print("sonocor:", *str(error).split(), file=sys.stderr)
+
+
+def for_each(files: Iterable[Path], work: Callable[[Path], None]) -> None:
+    """Do the work on every file. A bad one fails alone, and makes the exit status 2."""
+    failed = False
+    for path in files:
+        try:
+            work(path)
+        except SonocorError as error:
+            complain(error if isinstance(error, InputError) else InputError(path, str(error)))
+            failed = True
+    if failed:
+        raise typer.Exit(BAD_INPUT)
+
+
+def print_json(values: dict[str, Any]) -> None:
+    """One line of strict JSON: a number that is not finite is unknown, so null."""
+    print(json.dumps(_strict(values)), flush=True)
+
+
+def print_facts(title: str, facts: Sequence[tuple[str, str]]) -> None:
+    """A title, then names and values in two columns."""
+    width = max((len(name) for name, _ in facts), default=0)
+    print(title, *(f"  {name:<{width}}  {value}" for name, value in facts), sep="\n", flush=True)
+
+
+def write_pdf(study: Study, path: Path | None) -> None:
+    """Save the draft report, if one was asked for, and never over the study's own files."""
+    if path is None:
+        return
+    from sonocor.report.compose import write_report
+
+    origin = study.source.origin
+    if path.exists() and any(path.samefile(own) for own in (origin.path, *origin.companions)):
+        raise InputError(path, "is the input, and will not be overwritten by the report")
+    write_report(study, path)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A progress callback that draws a bar on a terminal, and nothing elsewhere."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    import rich.console
+    import rich.markup
+    import rich.progress
+
+    console = rich.console.Console(stderr=True)
+    with rich.progress.Progress(console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda share, step: bar.update(
+            task, completed=share, description=rich.markup.escape(step)
+        )
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _strict(value.tolist())
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,65 @@
+"""The entry point of the `sonocor` command."""
+
+import importlib
+import multiprocessing
+import sys
+from typing import Annotated
+
+import typer
+
+from sonocor import NOT_A_DEVICE, __version__
+from sonocor.cli.common import BAD_INPUT, complain
+from sonocor.core.errors import SonocorError
+
+COMMANDS = (
+    "ecg",
+    "doppler",
+    "plaque",
+    "batch",
+    "train",
+    "classify",
+    "reproduce",
+    "demo",
+    "selftest",
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"Sonocor {__version__}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line, and return its exit status."""
+    app = typer.Typer(
+        help=f"Analyse ECGs, carotid Doppler recordings and plaque images.\n\n{NOT_A_DEVICE}",
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        app.command(name)(importlib.import_module(f"sonocor.cli.{name}").command)
+    try:
+        app(arguments, prog_name="sonocor")
+    except SonocorError as error:
+        complain(error)
+        return BAD_INPUT
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    return 0
+
+
+def main() -> None:
+    multiprocessing.freeze_support()
+    sys.exit(run(sys.argv[1:]))

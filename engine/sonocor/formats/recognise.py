@@ -1,0 +1,28 @@
+"""Telling what kind of study a file holds."""
+
+from pathlib import Path
+
+from sonocor.core.errors import InputError
+
+
+def kind_of(path: Path) -> str:
+    """Return "ecg", "doppler" or "plaque", judging by the file's content."""
+    from sonocor.formats.ecg import looks_like_ecg
+    from sonocor.formats.image import has_spectral_region, looks_like_image
+    from sonocor.formats.sound import looks_like_doppler
+
+    if looks_like_ecg(path):
+        return "ecg"
+    if not path.is_file():
+        raise InputError(path, "is a folder, not a file" if path.is_dir() else "no such file")
+    try:
+        with path.open("rb") as file:
+            if not file.read(1):
+                raise InputError(path, "the file is empty")
+    except OSError as error:
+        raise InputError(path, f"could not be read ({error.strerror})") from error
+    if looks_like_image(path):
+        return "doppler" if has_spectral_region(path) else "plaque"
+    if looks_like_doppler(path):
+        return "doppler"
+    raise InputError(path, "not an ECG, a Doppler recording or an image that Sonocor can read")

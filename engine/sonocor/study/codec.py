@@ -1,0 +1,75 @@
+"""A study's state as bytes: MessagePack, with each array kept apart under its hash."""
+
+import hashlib
+import io
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.core.errors import SonocorError
+
+T = TypeVar("T")
+
+_ARRAY = 1  # the MessagePack extension type of an array's hash
+_hashes: dict[int, str] = {}
+
+
+@dataclass(frozen=True)
+class Encoded:
+    document: bytes
+    arrays: dict[str, NDArray[Any]]
+
+
+def encode(state: Any) -> Encoded:
+    """Pack a state, and prove that it will unpack: what cannot be read back is not saved."""
+    arrays: dict[str, NDArray[Any]] = {}
+
+    def pack(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray):
+            raise TypeError(f"a state cannot hold a {type(value).__name__}")
+        name = _hash(value)
+        arrays[name] = value
+        return msgspec.msgpack.Ext(_ARRAY, bytes.fromhex(name))
+
+    document = msgspec.msgpack.encode(state, enc_hook=pack)
+    decode(document, type(state), arrays.__getitem__)
+    return Encoded(document, arrays)
+
+
+def decode(document: bytes, state_type: type[T], array: Callable[[str], NDArray[Any]]) -> T:
+    """Unpack a state, fetching each of its arrays by name."""
+
+    def unpack(_: type, value: Any) -> Any:
+        return array(bytes(value.data).hex()) if isinstance(value, msgspec.msgpack.Ext) else value
+
+    try:
+        return msgspec.msgpack.decode(document, type=state_type, dec_hook=unpack)
+    except (msgspec.DecodeError, KeyError) as error:
+        raise SonocorError(f"The study's saved state cannot be read: {error}") from error
+
+
+def array_bytes(array: NDArray[Any]) -> bytes:
+    """The array in NumPy's .npy format."""
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def array_from(data: bytes) -> NDArray[Any]:
+    return np.load(io.BytesIO(data), allow_pickle=False)
+
+
+def _hash(array: NDArray[Any]) -> str:
+    """Remembered for as long as the array lives, so an edit hashes only what it changed."""
+    key = id(array)
+    if key not in _hashes:
+        _hashes[key] = hashlib.sha256(array_bytes(array)).hexdigest()
+        weakref.finalize(array, _hashes.pop, key, None)
+    return _hashes[key]

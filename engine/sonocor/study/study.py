@@ -1,0 +1,82 @@
+"""A study at one moment: its source, its result with the clinician's edits, and its patient."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from sonocor.core.modality import History, Modality
+from sonocor.core.origin import Identity, ReadOptions
+from sonocor.core.progress import Progress, silent
+from sonocor.formats.recognise import kind_of
+from sonocor.study.kinds import modality
+
+
+@dataclass(frozen=True)
+class Study:
+    """Safe to hand to another thread, since an edit makes a new one.
+
+    `conclusion` is None until the clinician writes one, and `conclusion_basis` is the drafted
+    summary as it stood then. `label` is the class that they gave the case for training. `id`,
+    `patient_key` and `revision` are the store's, and empty outside it.
+    """
+
+    kind: str
+    source: Any
+    state: Any
+    title: str = ""
+    patient: Identity = field(default_factory=Identity)
+    day: date | None = None
+    indication: str = ""
+    conclusion: str | None = None
+    conclusion_basis: str | None = None
+    label: str = ""
+    history: History = field(default_factory=History)
+    id: str = ""
+    patient_key: int = 0
+    revision: int = 0
+
+    @classmethod
+    def of(cls, kind: str, source: Any, state: Any) -> "Study":
+        """A study with the name, patient and date that its file gives."""
+        origin = source.origin
+        day = origin.acquired_at.date() if origin.acquired_at else None
+        return cls(kind, source, state, origin.path.stem, origin.identity, day)
+
+    @property
+    def modality(self) -> Modality[Any, Any]:
+        return modality(self.kind)
+
+    @property
+    def synthetic(self) -> bool:
+        return (self.source.origin.identity if self.source else self.patient).synthetic
+
+    @property
+    def conclusion_text(self) -> str:
+        """The clinician's conclusion, or else the one drafted from the findings."""
+        return self.drafted_conclusion if self.conclusion is None else self.conclusion
+
+    @property
+    def drafted_conclusion(self) -> str:
+        return self.modality.draft_conclusion(self.state, self.history)
+
+    @property
+    def conclusion_is_stale(self) -> bool:
+        """Whether the findings have changed since the clinician wrote the conclusion."""
+        return self.conclusion_basis not in (None, self.drafted_conclusion)
+
+    def summary(self) -> dict[str, Any]:
+        """The findings, as `--json` prints them."""
+        return self.modality.summary(self.source, self.state)
+
+
+def analyse_file(
+    path: Path | str,
+    kind: str | None = None,
+    options: ReadOptions | None = None,
+    progress: Progress = silent,
+) -> Study:
+    """Recognise, read and analyse a file, without storing anything."""
+    kind = kind or kind_of(Path(path))
+    source = modality(kind).read(Path(path), options or ReadOptions())
+    return Study.of(kind, source, modality(kind).analyse(source, progress))

@@ -1,0 +1,26 @@
+"""The synthetic demo studies."""
+
+import importlib
+from dataclasses import replace
+from pathlib import Path
+
+from sonocor.core.errors import InputError
+from sonocor.study.study import Study, analyse_file
+from sonocor.training.demo_case import DemoCase
+
+DEMO_KINDS = ("ecg", "doppler", "plaque")
+
+
+def write_demos(folder: Path, kinds: tuple[str, ...] = DEMO_KINDS) -> list[DemoCase]:
+    """Simulate the demo inputs into a folder."""
+    simulators = [importlib.import_module(f"sonocor.training.demo_{kind}") for kind in kinds]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        return [case for simulator in simulators for case in simulator.write(folder)]
+    except OSError as error:
+        raise InputError(folder, f"could not be written ({error.strerror})") from error
+
+
+def demo_study(case: DemoCase) -> Study:
+    study = analyse_file(case.path, case.kind)
+    return replace(study, state=case.prepare(study.source, study.state), title=case.title)

@@ -1,0 +1,156 @@
+// Lays out a sonocor.report.pdf.Document. Its text arrives as JSON strings, never as markup.
+#let doc = json(bytes(sys.inputs.document))
+#let ink = rgb("#1b2430")
+#let muted = rgb("#5f6b7a")
+#let rule = rgb("#d5dbe3")
+#let tint = rgb("#f1f5f8")
+#let accent = rgb("#0b6e8a")
+#let alarm = rgb("#b3261e")
+#let bold(body, ..style) = text(weight: 600, ..style, body)
+#let small(body) = text(size: 7.2pt, fill: muted, body)
+// A name in a right-to-left script must not reorder the figures beside it.
+#let isolated(words) = "\u{2068}" + words + "\u{2069}"
+
+#set document(title: doc.title, author: "Sonocor")
+#set text(
+  font: ("Inter", "Noto Sans Arabic", "Noto Sans Hebrew"),
+  size: 8.6pt,
+  fill: ink,
+  features: (calt: 0),
+)
+#set par(leading: 0.55em, spacing: 2.4mm)
+#set block(spacing: 2.8mm)
+
+#let paper-width = if doc.letterhead.paper == "Letter" { 215.9mm } else { 210mm }
+#let header = block(width: 100%, stroke: (bottom: 0.6pt + accent), inset: (bottom: 2mm), grid(
+  columns: (1fr, auto),
+  column-gutter: 6mm,
+  align: (left + bottom, right + bottom),
+  [#bold(isolated(doc.subject), size: 11pt) \ #text(doc.details, fill: muted, size: 8pt)],
+  [#bold(doc.title, fill: accent) \ #text(doc.status, fill: muted, size: 8pt)],
+))
+#let footer = context grid(
+  columns: (1fr, auto),
+  small(doc.footer), small[Page #counter(page).display() of #counter(page).final().first()],
+)
+
+#show: body => context {
+  set page(
+    paper: if doc.letterhead.paper == "Letter" { "us-letter" } else { "a4" },
+    margin: (
+      x: (paper-width - 180mm) / 2,
+      top: 14mm + measure(header, width: 180mm).height,
+      bottom: 15mm,
+    ),
+    header: header,
+    header-ascent: 4mm,
+    footer: footer,
+    foreground: if doc.watermark != "" {
+      rotate(-35deg, bold(doc.watermark, size: 96pt, fill: rgb(95, 107, 122, 22)))
+    },
+  )
+  body
+}
+
+#show heading.where(level: 1): it => block(above: 4mm, sticky: true, bold(it.body, size: 14pt))
+#show heading.where(level: 2): it => block(
+  above: 4.5mm,
+  below: 2.2mm,
+  sticky: true,
+  bold(it.body, size: 10pt, fill: accent),
+)
+
+#let tiles(items) = grid(
+  columns: (1fr,) * items.len(),
+  column-gutter: 2mm,
+  fill: tint,
+  inset: 2.4mm,
+  ..items.map(((name, value, unit)) => stack(
+    spacing: 1.7mm,
+    small(name),
+    bold(value, size: if value.len() > 10 { 10pt } else { 14pt }),
+    small(unit),
+  )),
+)
+
+#let facts(it) = {
+  if it.title != "" { heading(level: 2, it.title) }
+  table(
+    columns: (auto, 1fr),
+    align: (left, right),
+    stroke: (x, y) => (bottom: 0.3pt + rule),
+    inset: (x, y) => (y: 1.2mm, left: x * 3mm, right: 0mm),
+    ..it.items.map(((name, value)) => (text(name, fill: muted), value)).flatten(),
+  )
+}
+
+#let data-table(it) = {
+  set text(size: 7.8pt, number-width: "tabular")
+  let all-text = it.text_columns >= it.header.len()
+  table(
+    columns: range(it.header.len()).map(x => {
+      let stretches = if all-text { x == it.header.len() - 1 } else { x >= it.text_columns }
+      if stretches { 1fr } else { auto }
+    }),
+    align: (x, y) => if x < it.text_columns { left } else { right },
+    stroke: (x, y) => (bottom: 0.3pt + rule),
+    fill: (x, y) => if y == 0 { tint },
+    inset: (x: 1.5mm, y: 1.1mm),
+    table.header(..it.header.map(bold)),
+    ..it.rows.flatten(),
+  )
+}
+
+#let drawing(it) = block(breakable: false, {
+  if it.title != "" { block(below: 1.5mm, bold(it.title)) }
+  block(above: 0mm, below: 1.2mm, image(bytes(it.svg), format: "svg", width: it.width_mm * 1mm))
+  if it.caption != "" { block(above: 0mm, small(it.caption)) }
+})
+
+#let notice(it) = block(
+  width: 100%,
+  inset: 2.4mm,
+  fill: if it.urgent { rgb("#fdecea") } else { rgb("#fff6e0") },
+  stroke: (left: 2pt + if it.urgent { alarm } else { rgb("#c98a00") }),
+  if it.urgent { bold(it.text, fill: alarm) } else { it.text },
+)
+
+#let show-block(it) = {
+  if it.type == "Heading" { heading(level: 2, it.text) }
+  else if it.type == "Paragraph" { par(if it.small { small(it.text) } else { it.text }) }
+  else if it.type == "Notice" { notice(it) }
+  else if it.type == "Tiles" { tiles(it.items) }
+  else if it.type == "Facts" { facts(it) }
+  else if it.type == "Table" { data-table(it) }
+  else if it.type == "Figure" { drawing(it) }
+  else if it.type == "PageBreak" { pagebreak(weak: true) }
+  else if it.type == "Columns" {
+    grid(
+      columns: (1fr,) * it.columns.len(),
+      column-gutter: 6mm,
+      ..it.columns.map(column => column.map(show-block).join()),
+    )
+  } else { panic("unknown block", it.type) }
+}
+
+#let clinic = doc.letterhead
+#if clinic.clinic != "" or clinic.logo_png.len() > 0 {
+  grid(
+    columns: (1fr, auto),
+    align: horizon,
+    [#bold(clinic.clinic, size: 10.5pt) \ #small(clinic.address)],
+    if clinic.logo_png.len() > 0 {
+      box(width: 50mm, align(right, image(bytes(clinic.logo_png), height: 11mm, fit: "contain")))
+    },
+  )
+}
+
+#for (index, section) in doc.sections.enumerate() {
+  if index > 0 { pagebreak(weak: true) }
+  heading(level: 1, section.title)
+  section.blocks.map(show-block).join()
+}
+
+#if doc.sign_off != "" {
+  block(above: 3mm, width: 100%, stroke: (top: 0.3pt + rule), inset: (top: 2mm), bold(doc.sign_off))
+}
