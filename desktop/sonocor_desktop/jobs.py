@@ -1,0 +1,151 @@
+"""The one way to do slow work without freezing the window."""
+
+import gc
+import logging
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import shiboken6
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from sonocor.core.errors import Cancelled, SonocorError
+from sonocor.core.progress import Progress
+
+T = TypeVar("T")
+
+
+def explain(error: BaseException) -> str:
+    """The message for an error. An unexpected one is logged by type and place alone,
+    since its text could hold a patient's details."""
+    if isinstance(error, SonocorError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There was not enough memory. Close other programs and try again."
+    where = "".join(traceback.format_tb(error.__traceback__))
+    logging.getLogger("sonocor").error("%s\n%s", type(error).__name__, where)
+    return f"Something went wrong ({type(error).__name__}: {error}). Your saved work is unchanged."
+
+
+@dataclass(eq=False)
+class Job:
+    """Work in progress. `share` and `step` are what it last reported."""
+
+    title: str
+    done: Callable[[Any], object]
+    failed: Callable[[Exception], object] | None
+    ended: Callable[[], object] | None
+    owner: QObject | None
+    key: str | None
+    share: float = 0.0
+    step: str = ""
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def cancel(self) -> None:
+        """The work stops at its next report of progress, and its result is dropped."""
+        self.stop.set()
+
+    def report(self, share: float, step: str) -> None:
+        if self.stop.is_set():
+            raise Cancelled
+        self.share, self.step = share, step
+
+
+class JobRunner(QObject):
+    """Runs work on threads, and calls back on the window's thread."""
+
+    changed = Signal()
+    failed = Signal(str)
+    _finished = Signal(object, object, object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.running: list[Job] = []
+        self._pool = ThreadPoolExecutor(max_workers=6, thread_name_prefix="sonocor-job")
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        # Python collects cycles on whichever thread happens to allocate, and a Qt object that is
+        # destroyed on a worker's thread crashes the program. So only this thread collects.
+        gc.disable()
+        self._collector = QTimer(self, interval=500)
+        self._collector.timeout.connect(self._collect)
+        self._collector.start()
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] = lambda result: None,
+        *,
+        failed: Callable[[Exception], object] | None = None,
+        ended: Callable[[], object] | None = None,
+        owner: QObject | None = None,
+        key: str | None = None,
+    ) -> Job:
+        """Run `work`, which must not touch widgets, and hand its result to `done`.
+
+        An error goes to `failed`, or else to the window's message bar. `ended` is called last,
+        even after an error or a cancel. Nothing is called once `owner` is destroyed. A newer
+        job with the same owner and `key` cancels this one. A job with a title is shown in the
+        status bar, where it can be cancelled; a quick one needs none.
+        """
+        for other in self.running:
+            if key is not None and other.key == key and other.owner is owner:
+                other.cancel()
+        job = Job(title, done, failed, ended, owner, key)
+        self.running.append(job)
+        self._pool.submit(self._run, job, work)
+        self.changed.emit()
+        return job
+
+    def cancel_all(self, owner: QObject | None = None) -> None:
+        """Cancel one owner's jobs, or everyone's."""
+        for job in self.running:
+            if owner is None or job.owner is owner:
+                job.cancel()
+
+    def shut_down(self) -> None:
+        self.cancel_all()
+        self._pool.shutdown()
+        self.running.clear()
+        self._collector.stop()
+        gc.enable()
+
+    def _collect(self) -> None:
+        counts, thresholds = gc.get_count(), gc.get_threshold()
+        if due := [age for age in range(3) if counts[age] > thresholds[age]]:
+            gc.collect(due[-1])
+
+    def _run(self, job: Job, work: Callable[[Progress], object]) -> None:
+        try:
+            job.report(0.0, "")
+            self._finished.emit(job, work(job.report), None)
+        except Exception as error:
+            self._finished.emit(job, None, error)
+
+    def _deliver(self, job: Job, result: object, error: Exception | None) -> None:
+        if job not in self.running:
+            return
+        try:
+            if job.owner is None or shiboken6.isValid(job.owner):
+                self._call_back(job, result, error)
+        finally:
+            if job in self.running:
+                self.running.remove(job)
+            self.changed.emit()
+
+    def _call_back(self, job: Job, result: object, error: Exception | None) -> None:
+        try:
+            if job.stop.is_set():
+                return
+            if error is None:
+                job.done(result)
+            elif job.failed:
+                job.failed(error)
+            else:
+                self.failed.emit(explain(error))
+        finally:
+            if job.ended:
+                job.ended()

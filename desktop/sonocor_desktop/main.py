@@ -1,0 +1,72 @@
+"""The entry point of `sonocor-desktop`."""
+
+import logging
+import multiprocessing
+import os
+import sys
+from pathlib import Path
+
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from sonocor import __version__
+from sonocor.core.errors import SonocorError
+from sonocor.core.files import data_folder
+from sonocor.study.store import Store
+from sonocor_desktop.display import display_problem
+from sonocor_desktop.jobs import explain
+from sonocor_desktop.shell.instance import Instance
+from sonocor_desktop.shell.window import MainWindow
+from sonocor_resources import ICONS
+
+
+def application() -> QApplication:
+    """The running application, started if need be."""
+    if isinstance(app := QApplication.instance(), QApplication):
+        return app
+    if problem := display_problem():
+        raise SonocorError(problem)
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Sonocor")
+    app.setApplicationVersion(__version__)
+    app.setDesktopFileName("sonocor")
+    app.setWindowIcon(QIcon(str(ICONS / "sonocor.svg")))
+    return app
+
+
+def run(paths: list[Path]) -> int:
+    app = application()
+    try:
+        store = Store()
+    except SonocorError as error:
+        QMessageBox.critical(None, "Sonocor cannot open its store", str(error))
+        raise
+    instance = Instance(data_folder())
+    with store:
+        if not instance.claim():
+            instance.hand_over(paths)
+            return 0
+        logging.getLogger("sonocor").addHandler(
+            logging.FileHandler(store.folder / "errors.log", encoding="utf-8", delay=True)
+        )
+        store.filing.sweep()
+        window = MainWindow(store)
+        sys.excepthook = lambda _type, error, _traceback: window.warn(explain(error))
+        instance.files_arrived.connect(window.come_forward)
+        window.show()
+        window.start(paths)
+        status = app.exec()
+        instance.release()
+    return status
+
+
+def main() -> None:
+    multiprocessing.freeze_support()
+    for name in ("stdout", "stderr"):  # a windowed program has neither on Windows
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+    try:
+        sys.exit(run([Path(argument).absolute() for argument in sys.argv[1:]]))
+    except SonocorError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,122 @@
+"""The workstation's own commands: letterhead, backup and restore."""
+
+from __future__ import annotations
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QBuffer, QIODevice, QSize, Qt
+from PySide6.QtGui import QImageReader, QPixmap
+from PySide6.QtWidgets import QComboBox, QLabel, QPlainTextEdit, QWidget
+
+from sonocor.study import backup
+from sonocor.study.settings import Letterhead
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.panels import (
+    STRETCH,
+    ask_open_path,
+    ask_save_path,
+    button,
+    choose,
+    row,
+)
+
+if TYPE_CHECKING:
+    from sonocor_desktop.shell.window import MainWindow
+
+_LARGEST_LOGO = QSize(900, 200)  # 450 dots an inch at its printed size
+
+
+class LetterheadDialog(FormDialog):
+    def __init__(self, parent: QWidget, letterhead: Letterhead) -> None:
+        super().__init__(parent, "Letterhead and paper", note="These head each new report.")
+        self.clinic = self.add_text("&Clinic", letterhead.clinic)
+        self.address = QPlainTextEdit(letterhead.address, tabChangesFocus=True)
+        self.address.setFixedHeight(64)
+        self.form.addRow("&Address", self.address)
+        self._logo = QLabel()
+        pick, drop = button("Choose…", self._pick), button("Remove", lambda: self._show_logo(b""))
+        self.form.addRow("Logo", row(self._logo, STRETCH, pick, drop))
+        self.paper = QComboBox()
+        self.paper.addItems(["A4", "Letter"])
+        self.paper.setCurrentText(letterhead.paper)
+        self.form.addRow("&Paper", self.paper)
+        self._show_logo(letterhead.logo_png)
+
+    def letterhead(self) -> Letterhead:
+        address = self.address.toPlainText().strip()
+        letter = self.paper.currentText() == "Letter"
+        return Letterhead(self.clinic.text(), address, self._png, "Letter" if letter else "A4")
+
+    def load_logo(self, path: Path) -> None:
+        reader = QImageReader(str(path))
+        reader.setAutoTransform(True)
+        fitted = reader.size().scaled(_LARGEST_LOGO, Qt.AspectRatioMode.KeepAspectRatio)
+        reader.setScaledSize(fitted)
+        image = reader.read()
+        if image.isNull():
+            self.complain(f"{path.name} could not be read as a picture.")
+            return
+        png = QBuffer()
+        png.open(QIODevice.OpenModeFlag.WriteOnly)
+        QPixmap.fromImage(image).save(png, "PNG")
+        self._show_logo(bytes(png.data().data()))
+
+    def _pick(self) -> None:
+        if path := ask_open_path(self, "Choose a logo", "Pictures (*.png *.jpg *.jpeg *.svg)"):
+            self.load_logo(path)
+
+    def _show_logo(self, png: bytes) -> None:
+        self._png = png
+        self._logo.setText("None")
+        picture = QPixmap()
+        if picture.loadFromData(png):
+            self._logo.setPixmap(
+                picture.scaledToHeight(36, Qt.TransformationMode.SmoothTransformation)
+            )
+
+
+def edit_letterhead(window: MainWindow) -> None:
+    settings = window.store.settings
+    dialog = LetterheadDialog(window, settings.get(Letterhead))
+    dialog.run(lambda: settings.put(dialog.letterhead()))
+
+
+def back_up(window: MainWindow) -> None:
+    name = f"Sonocor backup {date.today()}.zip"
+    if path := ask_save_path(window, "Back up all studies", name, "Sonocor backup"):
+        window.jobs.start(
+            "Backing up",
+            lambda progress: backup.back_up(window.store, path, progress),
+            lambda _: window.tell(f"Backed up to {path}. It holds patient data: keep it safe."),
+        )
+
+
+def restore(window: MainWindow) -> None:
+    if any(job.title for job in window.jobs.running):
+        window.warn("Wait for the work in progress to end, or cancel it, before restoring.")
+        return
+    path = ask_open_path(window, "Restore a backup", "Sonocor backup (*.zip)")
+    question = (
+        "The backup will take the place of all the patients, studies and reports here. "
+        "A backup of what is here now is made first."
+    )
+    if not path or choose(window, "Restore", question, "Restore") is None:
+        return
+    if not window.close_studies():
+        return
+
+    def set_locked(locked: bool) -> None:
+        window.centralWidget().setEnabled(not locked)
+        window.menuBar().setEnabled(not locked)
+        window.setAcceptDrops(not locked)
+        window.reload()
+
+    set_locked(True)
+    window.jobs.start(
+        "Restoring",
+        lambda progress: backup.restore(window.store, path, progress),
+        lambda kept: window.tell(f"Restored. What was here before is in {kept}."),
+        ended=lambda: set_locked(False),
+    )

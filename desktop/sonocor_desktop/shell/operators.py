@@ -1,0 +1,126 @@
+"""Choosing who is at the workstation, and setting up who may sign."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QListWidget, QWidget
+
+from sonocor.core.errors import SonocorError
+from sonocor.study.operators import Credentials, Operator
+from sonocor.study.store import Store
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.panels import STRETCH, button, column, label, row
+
+if TYPE_CHECKING:
+    from sonocor_desktop.shell.window import MainWindow
+
+
+class SignerFields:
+    """Two rows of a form: a signer, and their password."""
+
+    def __init__(self, dialog: FormDialog, store: Store, title: str = "&Signer") -> None:
+        self.name = QComboBox()
+        self.name.addItems(store.operators.signers())
+        self.name.setCurrentText(store.database.operator)
+        dialog.form.addRow(title, self.name)
+        self.password = dialog.add_text("Their &password", secret=True)
+
+    def credentials(self) -> Credentials:
+        return Credentials(self.name.currentText(), self.password.text())
+
+
+class NewPasswordFields:
+    def __init__(self, dialog: FormDialog) -> None:
+        self.fields = [dialog.add_text(n, secret=True) for n in ("New password", "Once more")]
+
+    def text(self) -> str:
+        first, second = (field.text() for field in self.fields)
+        if first != second:
+            raise SonocorError("The two passwords differ.")
+        return first
+
+
+def add_operator(parent: QWidget, store: Store, note: str = "", signs: bool = False) -> bool:
+    dialog = FormDialog(parent, "Add an operator", "Add", note)
+    name = dialog.add_text("&Name")
+    can_sign = QCheckBox("&May sign reports")
+    dialog.form.addRow("", can_sign)
+    password = NewPasswordFields(dialog)
+    approver = SignerFields(dialog, store, "&Approved by") if store.operators.signers() else None
+    only_for_signers = [*password.fields, *((approver.name, approver.password) if approver else ())]
+    for field in only_for_signers:
+        field.setEnabled(False)
+        can_sign.toggled.connect(field.setEnabled)
+    can_sign.setChecked(signs)
+
+    def commit() -> None:
+        if can_sign.isChecked():
+            store.operators.add(name.text(), password.text(), approver and approver.credentials())
+        else:
+            store.operators.add(name.text())
+
+    return dialog.run(commit)
+
+
+class OperatorsDialog(QDialog):
+    def __init__(self, parent: QWidget, store: Store) -> None:
+        super().__init__(parent)
+        self._store = store
+        self._operators: list[Operator] = []
+        self.setWindowTitle("Operators")
+        self.list = QListWidget()
+        self._remove = button("&Remove…", self.remove)
+        self._change = button("Change &password…", self.change_password)
+        note = "Each change is recorded under the operator at work. Signing needs a password."
+        buttons = (button("&Add…", self.add), self._remove, self._change, STRETCH)
+        foot = row(*buttons, button("Close", self.accept))
+        self.setLayout(column(label(note, "muted"), self.list, foot, margin=16, spacing=10))
+        self.list.currentRowChanged.connect(self._enable)
+        self._fill()
+
+    def add(self) -> None:
+        add_operator(self, self._store)
+        self._fill()
+
+    def remove(self) -> None:
+        operator = self._operators[self.list.currentRow()]
+        note = f"Remove {operator.name}? What they did and signed stays on record."
+        dialog = FormDialog(self, "Remove an operator", "Remove", note)
+        by = SignerFields(dialog, self._store, "&Approved by") if operator.can_sign else None
+        dialog.run(lambda: self._store.operators.remove(operator.name, by and by.credentials()))
+        self._fill()
+
+    def change_password(self) -> None:
+        name = self._operators[self.list.currentRow()].name
+        dialog = FormDialog(self, "Change a password", note=f"For {name}.")
+        old, new = dialog.add_text("Present password", secret=True), NewPasswordFields(dialog)
+        change = self._store.operators.change_password
+        dialog.run(lambda: change(Credentials(name, old.text()), new.text()))
+
+    def _fill(self) -> None:
+        self.list.clear()
+        self._operators = self._store.operators.all()
+        self.list.addItems([o.name + " (signs reports)" * o.can_sign for o in self._operators])
+        self.list.setCurrentRow(0)
+        self._enable()
+
+    def _enable(self) -> None:
+        index = self.list.currentRow()
+        self._remove.setEnabled(index >= 0)
+        self._change.setEnabled(index >= 0 and self._operators[index].can_sign)
+
+
+def manage(window: MainWindow) -> None:
+    dialog = OperatorsDialog(window, window.store)
+    dialog.exec()
+    dialog.deleteLater()
+    names = [operator.name for operator in window.store.operators.all()]
+    if len(names) == 1:
+        work_as(window, names[0])
+
+
+def work_as(window: MainWindow, name: str) -> None:
+    window.store.database.operator = name
+    window.prefer(operator=name)
+    window.update_chrome()

@@ -1,0 +1,44 @@
+"""Signing a report under the signer's own password."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QDialog, QWidget
+
+from sonocor.report.compose import report_pdf
+from sonocor.study.settings import Letterhead
+from sonocor.study.study import Study
+from sonocor_desktop.jobs import explain
+from sonocor_desktop.shell.operators import SignerFields
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.workspace import Host
+
+
+class SignDialog(FormDialog):
+    def __init__(self, parent: QWidget, host: Host, studies: Sequence[Study]) -> None:
+        note = (
+            f"Signing freezes this report for {studies[0].patient.display_name}. "
+            "A later change makes an amended version, and this one is kept."
+        )
+        super().__init__(parent, "Sign the report", "Sign", note)
+        self._host = host
+        self._studies = studies
+        self.signer = SignerFields(self, host.store)
+        self.signer.password.setFocus()
+
+    def accept(self) -> None:
+        store, signer = self._host.store, self.signer.credentials()
+        render = partial(report_pdf, self._studies, store.settings.get(Letterhead))
+        self.buttons.setEnabled(False)
+        self._host.jobs.start(
+            "",
+            lambda _: store.reports.sign(self._studies, signer, render),
+            lambda _: QDialog.accept(self),
+            failed=lambda error: self.complain(explain(error)),
+            ended=lambda: self.buttons.setEnabled(True),
+            owner=self,
+        )
+
+    def reject(self) -> None:
+        if self.buttons.isEnabled():  # a signature that is under way cannot be called back
+            super().reject()

@@ -1,0 +1,72 @@
+"""Where the window says what it is doing, and what went wrong."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
+
+from sonocor_desktop.jobs import Job, JobRunner
+from sonocor_desktop.widgets.panels import button, column, label, row
+
+_MOST_MESSAGES = 4
+
+
+class MessageBar(QFrame):
+    """Problems, kept in view until they are dismissed, without stopping other work."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.messages: list[str] = []
+        self._text = label(role="alarm", wrap=True)
+        line = row(self._text, button("Dismiss", self.dismiss), margin=6)
+        line.setStretch(0, 1)
+        self.setLayout(column(line))
+        self.setProperty("role", "bar")
+        self.hide()
+
+    def add(self, text: str) -> None:
+        if text not in self.messages:
+            self.messages.append(text)
+        shown = [message[:500] for message in self.messages[-_MOST_MESSAGES:]]
+        earlier = len(self.messages) - len(shown)
+        self._text.setText("\n".join(shown + [f"and {earlier} more"] * bool(earlier)))
+        self.show()
+
+    def dismiss(self) -> None:
+        self.messages.clear()
+        self.hide()
+
+
+class JobStatus(QWidget):
+    """The newest job that has a title, with its progress and a way to cancel it."""
+
+    def __init__(self, jobs: JobRunner) -> None:
+        super().__init__()
+        self._jobs = jobs
+        self._title = label(role="muted")
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setFixedWidth(160)
+        self.setLayout(row(self._title, self._bar, button("Cancel", self.cancel, "link")))
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._show)
+        jobs.changed.connect(self._show)
+        self.hide()
+
+    def cancel(self) -> None:
+        for job in self._shown()[-1:]:
+            job.cancel()
+        self._show()
+
+    def _shown(self) -> list[Job]:
+        return [job for job in self._jobs.running if job.title and not job.stop.is_set()]
+
+    def _show(self) -> None:
+        jobs = self._shown()
+        self.setVisible(bool(jobs))
+        if not jobs:
+            self._timer.stop()
+            return
+        self._timer.start()
+        job = jobs[-1]
+        others = f" (and {len(jobs) - 1} more)" if len(jobs) > 1 else ""
+        self._title.setText(": ".join(filter(None, (job.title, job.step))) + others)
+        self._bar.setRange(0, 100 if job.share else 0)
+        self._bar.setValue(round(100 * job.share))

@@ -1,0 +1,65 @@
+"""The empty window."""
+
+import functools
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QFrame, QLabel
+
+from sonocor import NOT_A_DEVICE
+from sonocor_desktop.widgets.panels import STRETCH, button, column, frame, label, row
+from sonocor_desktop.workspace import Host, Page
+from sonocor_resources import ICONS
+
+_WORKSPACES = {
+    "ecg": ("ECG and Holter", "WFDB, EDF, ISHNE, DICOM, XML or CSV, from 10 seconds to 7 days"),
+    "doppler": ("Carotid Doppler", "WAV, FLAC, MP3 or I/Q recordings, or a scanner's spectrum"),
+    "plaque": ("Plaque imaging", "DICOM images and cine loops, PNG, JPEG, TIFF or BMP"),
+}
+
+
+def _picture(name: str, size: QSize) -> QLabel:
+    picture = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+    picture.setPixmap(QIcon(str(ICONS / f"{name}.svg")).pixmap(size))
+    return picture
+
+
+def _centred(text: str, role: str) -> QLabel:
+    widget = label(text, role, wrap=True)
+    widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return widget
+
+
+class Welcome(Page):
+    def __init__(
+        self, host: Host, browse: Callable[[], object], demo: Callable[[str], object]
+    ) -> None:
+        super().__init__(host, "")
+        self.demo_buttons = {
+            kind: button("Try the synthetic demo", functools.partial(demo, kind))
+            for kind in _WORKSPACES
+        }
+        target = column(
+            _picture("sonocor", QSize(56, 56)),
+            _centred("Drop a recording or an image here", "hero"),
+            _centred("Sonocor recognises the file and starts the analysis.", ""),
+            row(STRETCH, button("Open a file…", browse, "primary"), STRETCH),
+            margin=30,
+            spacing=14,
+        )
+        cards = row(*(self._card(kind) for kind in _WORKSPACES), spacing=14)
+        notes = _centred(
+            f"Nothing leaves this computer unless you send it. {NOT_A_DEVICE}", "muted"
+        )
+        middle = frame(column(frame(target, "drop"), cards, notes, spacing=14), "")
+        middle.setMaximumWidth(820)
+        across = row(STRETCH, middle, STRETCH)
+        across.setStretch(1, 20)
+        self.setLayout(column(STRETCH, across, STRETCH, margin=16))
+
+    def _card(self, kind: str) -> QFrame:
+        name, formats = _WORKSPACES[kind]
+        parts = (_picture(kind, QSize(216, 72)), label(name, "title"))
+        text = label(formats, "muted", wrap=True)
+        return frame(column(*parts, text, self.demo_buttons[kind], margin=16, spacing=8), "card")

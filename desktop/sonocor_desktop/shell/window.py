@@ -1,0 +1,314 @@
+"""The main window: the study list, the patient's banner and one screen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget
+
+from sonocor.core.errors import SonocorError
+from sonocor.core.origin import Identity
+from sonocor.core.progress import Progress
+from sonocor.study.editor import Editor
+from sonocor.study.patients import Patient
+from sonocor.study.store import Store
+from sonocor.study.study import Study
+from sonocor_desktop import theme
+from sonocor_desktop.jobs import JobRunner
+from sonocor_desktop.shell import loading
+from sonocor_desktop.shell.banner import Banner
+from sonocor_desktop.shell.menus import Menus
+from sonocor_desktop.shell.opening import Opening, Request
+from sonocor_desktop.shell.preferences import Preferences
+from sonocor_desktop.shell.sidebar import Sidebar
+from sonocor_desktop.shell.status import JobStatus, MessageBar
+from sonocor_desktop.shell.welcome import Welcome
+from sonocor_desktop.widgets.panels import choose, column, frame, label, row
+from sonocor_desktop.workspace import Page, Workspace
+
+_RECENT_STUDIES = 4  # how many keep their undo steps while another is on screen
+
+
+class MainWindow(QMainWindow):
+    """`page` is the screen in front. `patient` is the one that it is about, if any."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.store = store
+        self.jobs = JobRunner(self)
+        self.patient: Patient | None = None
+        self._editors: dict[str, Editor] = {}
+        self._pages: dict[str, Page] = {}
+        self._listed: tuple[object, ...] = ()
+        self.preferences = store.settings.get(Preferences)
+        if self.preferences.operator in (each.name for each in store.operators.all()):
+            store.database.operator = self.preferences.operator
+        self._apply_theme()
+
+        self.welcome = Welcome(self, self.browse, self.open_demo)
+        self.page: Page = self.welcome
+        self.menus = Menus(self)
+        self.sidebar = Sidebar(store)
+        self.banner = Banner(self.menus.patient, self.menus.additions, self.menus.report)
+        self.messages = MessageBar()
+        self.job_status = JobStatus(self.jobs)
+        self.saved = label(role="muted")
+        self._said = label(role="muted")
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.welcome)
+        middle = column(self.banner, self.messages, self._stack, spacing=0)
+        middle.setStretch(2, 1)
+        self.setCentralWidget(frame(row(self.sidebar, middle, spacing=1), ""))
+        self._said.setMinimumWidth(1)
+        self.statusBar().addWidget(self._said, 1)
+        for widget in (self.job_status, self.saved, self.menus.operator_button):
+            self.statusBar().addPermanentWidget(widget)
+        self._fading = QTimer(self, singleShot=True, interval=10_000)
+        self._fading.timeout.connect(self._said.clear)
+
+        self.jobs.failed.connect(self.warn)
+        self.sidebar.study_chosen.connect(self.show_study)
+        self.sidebar.patient_chosen.connect(self.show_patient)
+        self.setAcceptDrops(True)
+        self.setWindowTitle("Sonocor")
+        if not self.restoreGeometry(self.preferences.geometry):
+            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.go_home()
+
+    def start(self, paths: Sequence[Path]) -> None:
+        """Open the files of the command line, or use the idle start to load what they would need."""
+        if paths:
+            self.open_files(paths)
+        else:
+            QTimer.singleShot(100, self, lambda: self.jobs.start("", loading.warm_up))
+
+    @property
+    def editor(self) -> Editor | None:
+        return self.page.editor if isinstance(self.page, Workspace) else None
+
+    def tell(self, text: str) -> None:
+        self._said.setText(text)
+        self._fading.start()
+
+    def warn(self, text: str) -> None:
+        self.messages.add(text)
+
+    def with_module(self, name: str, use: Callable[[Any], object]) -> None:
+        """Use a module that is slow to import, once a job has imported it."""
+        self.jobs.start("", lambda _: loading.load(name), use)
+
+    def exchange(self, action: str, *arguments: object) -> None:
+        """Run one of the import and export actions."""
+        name = "sonocor_desktop.exchange.actions"
+        self.with_module(name, lambda actions: getattr(actions, action)(self, *arguments))
+
+    # Opening files
+
+    def ask_files(self, title: str) -> list[Path]:
+        return [Path(name) for name in QFileDialog.getOpenFileNames(self, title)[0]]
+
+    def browse(self, **how: Any) -> None:
+        self.open_files(self.ask_files("Open recordings or images"), **how)
+
+    def open_files(self, paths: Sequence[Path], **how: Any) -> None:
+        """Open files, with any of the fields of `Request`."""
+        Opening(self, [Request(Path(path), **how) for path in paths]).next()
+
+    def add_files(self, paths: Sequence[Path] = ()) -> None:
+        patient, day = self.patient, self.editor.study.day if self.editor else None
+        title = f"Add to {patient.identity.display_name}" if patient else "Open"
+        self.open_files(paths or self.ask_files(title), patient=patient, day=day)
+
+    def open_demo(self, kind: str) -> None:
+        def simulate(_: Progress) -> list[Request]:
+            with loading.IMPORTING:
+                demo = loading.load("sonocor.training.demo")
+                cases = demo.write_demos(self.store.folder / "demo", (kind,))
+            today = date.today()
+            return [
+                Request(case.path, case.kind, day=today, title=case.title, prepare=case.prepare)
+                for case in cases
+            ]
+
+        self.jobs.start(
+            "Simulating", simulate, lambda cases: Opening(self, cases).next(), key="demo"
+        )
+
+    def come_forward(self, paths: Sequence[Path]) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
+        self.open_files(paths)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """Only a patient's own page takes a dropped file as theirs: the next file that is dropped
+        on a study is as likely to be the next patient's."""
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        event.acceptProposedAction()
+        self.open_files(paths, patient=None if isinstance(self.page, Workspace) else self.patient)
+
+    # Changing the screen
+
+    def go_home(self) -> None:
+        self._show(self.welcome)
+
+    def show_page(self, name: str) -> None:
+        def show(module: Any) -> None:
+            if name not in self._pages:
+                self._pages[name] = module.PAGE(self)
+            self._show(self._pages[name])
+
+        self._go("", lambda _: loading.load(f"sonocor_desktop.{name}.page"), show)
+
+    def show_patient(self, key: int) -> None:
+        def show(module: Any) -> None:
+            self._show(module.PatientPage(self, key), self.store.patients.get(key))
+
+        self._go("", lambda _: loading.load("sonocor_desktop.shell.patient_page"), show)
+
+    def show_study(self, study_id: str) -> None:
+        if self.editor and self.editor.study.id == study_id:
+            self.jobs.cancel_all(self._stack)
+            return
+        known = self._editors.get(study_id)
+
+        def load(_: Progress) -> Study:
+            loading.workspace_class(self.store.entry(study_id).kind)
+            return self.store.refreshed(known.study) if known else self.store.load(study_id)
+
+        def show(study: Study) -> None:
+            self.show_source(study.kind, study.source, study.patient)
+            self.attach(study)
+            self.sidebar.refresh()
+
+        self._go("Opening the study", load, show)
+
+    def show_source(self, kind: str, source: Any, identity: Identity) -> Page:
+        """Show a recording or image whose analysis has yet to arrive."""
+        workspace = loading.workspace_class(kind)(self, source)
+        workspace.edited.connect(self._edited)
+        self._show(workspace)
+        self.banner.show_patient(identity, "Analysing…", "")
+        self.banner.show()
+        return workspace
+
+    def attach(self, study: Study) -> None:
+        """Give the workspace in front its study."""
+        assert isinstance(self.page, Workspace)
+        editor = self._editors.pop(study.id, None) or Editor(self.store, study)
+        editor.study = study
+        self._editors[study.id] = editor
+        for old in list(self._editors)[:-_RECENT_STUDIES]:
+            if self._editors[old].saved:
+                del self._editors[old]
+        self.page.attach(editor)
+        self.update_chrome()
+
+    def reload(self) -> None:
+        """Show a change to the store that was not an edit: a new name, a move, a signature."""
+        if isinstance(self.page, Workspace):
+            self.page.change(Editor.save)
+        else:
+            self.patient = self.patient and self.store.patients.get(self.patient.key)
+            self.page.refresh()
+            self.update_chrome()
+        self.sidebar.refresh()
+
+    def close_studies(self) -> bool:
+        """Save and let go of every open study. False if the user would rather keep trying."""
+        try:
+            for editor in self._editors.values():
+                if not editor.saved:
+                    editor.save()
+        except SonocorError as error:
+            question = f"Some changes are not saved. {error}"
+            if choose(self, "Unsaved changes", question, "Discard the changes") is None:
+                return False
+        self.go_home()
+        self._editors.clear()
+        return True
+
+    def update_chrome(self) -> None:
+        """Bring the menus, banner and status bar up to date with the screen in front."""
+        editor = self.editor
+        entry = self.store.entry(editor.study.id) if editor else None
+        if entry:
+            self.patient = entry.patient
+        self.menus.update_for(entry)
+        self.sidebar.select(entry.id if entry else self.patient and self.patient.key)
+        self.banner.setVisible(self.patient is not None)
+        self.saved.setText("" if not editor else "Saved" if editor.saved else "NOT SAVED")
+        if editor and entry:
+            about = f"{entry.title} · {entry.day:%d %b %Y} · {entry.status.capitalize()}"
+            badge = "In the bin" if entry.binned else "Synthetic data" * editor.study.synthetic
+            self.banner.show_patient(entry.patient.identity, about, badge)
+            self._listed = (entry.status, entry.title, entry.day)
+        elif self.patient:
+            self.banner.show_patient(self.patient.identity, "", "")
+
+    def _go(self, title: str, load: Callable[[Progress], Any], show: Callable[[Any], None]) -> None:
+        """Change the screen when a job has loaded the next. The latest request wins."""
+        self.jobs.start(title, load, show, owner=self._stack, key="screen")
+
+    def _show(self, page: Page, patient: Patient | None = None) -> None:
+        self.jobs.cancel_all(self._stack)
+        old, self.page, self.patient = self.page, page, patient
+        self._stack.addWidget(page)
+        self._stack.setCurrentWidget(page)
+        if old is not page:
+            self._stack.removeWidget(old)
+            if old is not self.welcome and old not in self._pages.values():
+                self.jobs.cancel_all(old)
+                old.release()
+                old.deleteLater()
+        if not isinstance(page, Workspace):
+            page.refresh()
+        self.menus.show_menu_of(page)
+        self.update_chrome()
+        page.setFocus()
+
+    def _edited(self) -> None:
+        before = self._listed
+        self.update_chrome()
+        if self._listed != before:
+            self.sidebar.refresh()
+
+    # Preferences
+
+    def prefer(self, **changes: Any) -> None:
+        self.preferences = replace(self.preferences, **changes)
+        try:
+            self.store.settings.put(self.preferences)
+        except SonocorError as error:
+            self.warn(str(error))
+
+    def set_dark(self, dark: bool) -> None:
+        self.prefer(dark=dark)
+        self._apply_theme()
+        for page in {self.page, *self._pages.values()}:
+            page.retheme()
+        self.update_chrome()
+
+    def _apply_theme(self) -> None:
+        system = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        theme.apply(system if self.preferences.dark is None else self.preferences.dark)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.close_studies():
+            event.ignore()
+            return
+        self.prefer(geometry=self.saveGeometry().data())
+        self.hide()
+        for page in self._pages.values():
+            page.release()
+        self.jobs.shut_down()

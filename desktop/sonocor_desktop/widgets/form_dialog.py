@@ -1,0 +1,59 @@
+"""A dialog of labelled fields that stays open, with the reason, when it cannot be accepted."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
+
+from sonocor.core.errors import SonocorError
+from sonocor_desktop.widgets.panels import column, label
+
+
+class FormDialog(QDialog):
+    """Add rows to `form`, then `run` it with what accepting should do."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str = "Save", note: str = "") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(440)
+        self.commit: Callable[[], object] = lambda: None
+        self.form = QFormLayout()
+        self.form.setSpacing(8)
+        self.problem = label(role="alarm", wrap=True)
+        self.problem.hide()
+        explanation = label(note, "muted", wrap=True)
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.go = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.go.setProperty("role", "primary")
+        self.go.setDefault(True)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        parts = (explanation, self.form, self.problem, self.buttons)
+        self.setLayout(column(*parts, margin=16, spacing=12))
+        explanation.setVisible(bool(note))
+
+    def add_text(self, name: str, text: str = "", *, secret: bool = False) -> QLineEdit:
+        field = QLineEdit(text, maxLength=200)
+        field.setAccessibleName(name.replace("&", ""))
+        if secret:
+            field.setEchoMode(QLineEdit.EchoMode.Password)
+        self.form.addRow(name, field)
+        return field
+
+    def run(self, commit: Callable[[], object] = lambda: None) -> bool:
+        """Show the dialog until `commit` succeeds or the user cancels."""
+        self.commit = commit
+        accepted = self.exec() == QDialog.DialogCode.Accepted
+        self.deleteLater()
+        return accepted
+
+    def complain(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.show()
+
+    def accept(self) -> None:
+        try:
+            self.commit()
+        except SonocorError as error:
+            self.complain(str(error))
+        else:
+            super().accept()

@@ -1,0 +1,170 @@
+"""The small parts that panels and dialogs are built from. Text in them is never read as markup."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFileDialog,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMenu,
+    QMessageBox,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+"""In a row or column, the gap that takes up spare room."""
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Give a widget one of the theme's roles."""
+    if (widget.property("role") or "") != role:
+        widget.setProperty("role", role)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    return widget
+
+
+def button(text: str, slot: Callable[[], object], role: str = "") -> QPushButton:
+    widget = QPushButton(text, autoDefault=False)
+    widget.setProperty("role", role)
+    widget.clicked.connect(lambda: slot())
+    return widget
+
+
+def add_action(
+    menu: QMenu,
+    text: str,
+    slot: Callable[[], object],
+    shortcut: str | Sequence[str] = (),
+    *,
+    checkable: bool = False,
+) -> QAction:
+    action = menu.addAction(text)
+    keys = [shortcut] if isinstance(shortcut, str) else shortcut
+    action.setShortcuts([QKeySequence(key) for key in keys])
+    action.setCheckable(checkable)
+    action.triggered.connect(lambda: slot())
+    return action
+
+
+def row(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items, margin, spacing)
+
+
+def column(*items: QWidget | QLayout | None, margin: int = 0, spacing: int = 6) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, spacing)
+
+
+def _filled(
+    layout: QBoxLayout, items: Sequence[QWidget | QLayout | None], margin: int, spacing: int
+) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def frame(layout: QLayout, role: str = "panel") -> QFrame:
+    widget = QFrame()
+    widget.setProperty("role", role)
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(*items: QWidget | QLayout | None) -> QScrollArea:
+    """A side panel: the items from the top down, scrolling if they do not fit."""
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setWidget(frame(column(*items, STRETCH, margin=12, spacing=8)))
+    return area
+
+
+class Tile(QFrame):
+    """A headline figure, with its name above and its unit beside it."""
+
+    def __init__(self, name: str, unit: str = "") -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.value = label("–", "figure")
+        self.unit = label(unit, "muted")
+        figure = row(self.value, self.unit, STRETCH, spacing=4)
+        figure.setAlignment(self.unit, Qt.AlignmentFlag.AlignBottom)
+        self.unit.setContentsMargins(0, 0, 0, 2)
+        self.setLayout(column(label(name, "muted"), figure, margin=8, spacing=1))
+
+    def show_value(self, value: str, unit: str | None = None) -> None:
+        self.value.setText(value)
+        if unit is not None:
+            self.unit.setText(unit)
+
+
+class FactList(QWidget):
+    """Names on the left and values on the right. Cheap to update while dragging."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.facts: dict[str, str] = {}
+        self._rows: list[tuple[QLabel, QLabel]] = []
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setVerticalSpacing(4)
+        self._grid.setColumnStretch(1, 1)
+
+    def show_facts(self, facts: Sequence[tuple[str, str]]) -> None:
+        self.facts = dict(facts)
+        while len(self._rows) < len(facts):
+            name, value = label(role="muted"), label(wrap=True)
+            value.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            self._grid.addWidget(name, len(self._rows), 0)
+            self._grid.addWidget(value, len(self._rows), 1)
+            self._rows.append((name, value))
+        for index, labels in enumerate(self._rows):
+            for side, widget in enumerate(labels):
+                widget.setVisible(index < len(facts))
+                if index < len(facts):
+                    widget.setText(facts[index][side])
+
+
+def choose(parent: QWidget, title: str, text: str, *answers: str) -> int | None:
+    """Ask a question. Returns the index of the answer, or None for Cancel, the default."""
+    box = QMessageBox(QMessageBox.Icon.Question, title, text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.exec()
+    box.deleteLater()
+    return next((i for i, each in enumerate(buttons) if each is box.clickedButton()), None)
+
+
+def ask_save_path(parent: QWidget, title: str, name: str, description: str) -> Path | None:
+    """Ask where to save a file. `name` is the suggestion, and may hold a user's text."""
+    safe = "".join(c if c.isalnum() or c in " ._-" else "_" for c in name).lstrip(". ")
+    pattern = f"{description} (*{Path(safe).suffix})"
+    chosen, _ = QFileDialog.getSaveFileName(parent, title, safe, pattern)
+    return Path(chosen) if chosen else None
+
+
+def ask_open_path(parent: QWidget, title: str, pattern: str) -> Path | None:
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", f"{pattern};;All files (*)")
+    return Path(chosen) if chosen else None
