@@ -1,0 +1,136 @@
+"""A study for other programs: its findings as JSON, and its beats as CSV or WFDB annotations."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.core.errors import InputError
+from sonocor.ecg import spans
+from sonocor.ecg.episodes import Episode, Kind
+from sonocor.ecg.findings import Findings, findings, intervals_ms
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.state import ARTEFACT, LETTERS, EcgState, SetBy
+from sonocor.ecg.summary import not_assessed
+from sonocor.ecg.wording import episode_name, rhythm_at
+from sonocor.formats.ecg import write_annotations
+from sonocor.formats.recording import Recording
+from sonocor.formats.table import write_table
+
+
+def as_json(recording: Recording, state: EcgState) -> dict[str, Any]:
+    found = findings(state)
+    rhythm, pauses = found.rhythm, found.episodes[Kind.PAUSE]
+    slowest, fastest = rhythm.slowest, rhythm.fastest
+    episodes = sorted(
+        (episode for group in found.episodes.values() for episode in group),
+        key=lambda episode: episode.start_s,
+    )
+    urgent = set(found.urgent)
+    values = {
+        "file": str(recording.origin.path),
+        "model": state.analysis.model,
+        "started_at": state.started_at and state.started_at.isoformat(),
+        "duration_s": state.duration_s,
+        "fs_hz": state.fs_hz,
+        "leads": recording.leads,
+        "readable_pct": found.readable_pct,
+        "beats": {label.name: number for label, number in found.counts.items()},
+        "heart_rate_bpm": {
+            "min": slowest and slowest.bpm,
+            "mean": rhythm.mean_bpm,
+            "max": fastest and fastest.bpm,
+            "min_at_s": slowest and slowest.time_s,
+            "max_at_s": fastest and fastest.time_s,
+        },
+        "v_burden_pct": found.burden_pct(BeatClass.V),
+        "s_burden_pct": found.burden_pct(BeatClass.S),
+        "af_burden_pct": found.af_burden_pct,
+        "longest_pause_s": pauses.longest().duration_s if len(pauses) else None,
+        "hrv": _hrv(found),
+        "intervals_ms": intervals_ms(state),
+        "episodes": [_episode(episode, state, episode in urgent) for episode in episodes],
+        "diary": [
+            {"time_s": entry.time_s, "text": entry.text, "rhythm": rhythm_at(state, entry.time_s)}
+            for entry in state.diary
+        ],
+        "not_assessed": not_assessed(state),
+        "notes": recording.origin.notes,
+    }
+    return _rounded(values)
+
+
+def write_wfdb(folder: Path, recording: Recording, state: EcgState) -> Path:
+    """Write `<record>.sono`. Beats in unreadable signal are kept, between noise marks."""
+    kept, labels = _exported(state)
+    symbols = np.array(list(LETTERS))[labels].tolist()
+    unreadable = [(start, end) for start, end in findings(state).rhythm.unreadable.tolist()]
+    return write_annotations(folder, recording, state.beats.samples[kept], symbols, unreadable)
+
+
+def write_csv(path: Path, recording: Recording, state: EcgState) -> None:
+    """A row a beat. What is unknown is left empty."""
+    origin = recording.origin
+    if path.exists() and any(path.samefile(own) for own in (origin.path, *origin.companions)):
+        raise InputError(path, "is the recording itself, and will not be overwritten")
+    beats, rhythm = state.beats, findings(state).rhythm
+    kept, labels = _exported(state)
+    times_s = beats.samples[kept] / state.fs_hz
+    rr_ms, confidence = np.full((2, len(beats)), np.nan)
+    rr_ms[rhythm.index[1:][rhythm.linked]] = 1000 * rhythm.rr_s[rhythm.linked]
+    automatic, rows = state.analysed(np.flatnonzero(beats.set_by == SetBy.ANALYSER))
+    confidence[automatic] = state.analysis.confidence[rows]
+    clock_times = np.full(len(kept), "")
+    if state.started_at:
+        elapsed = np.round(1000 * times_s).astype("timedelta64[ms]")
+        clock_times = np.datetime_as_string(np.datetime64(state.started_at, "ms") + elapsed)
+    columns = {
+        "sample": beats.samples[kept],
+        "time_s": times_s.round(3),
+        "clock_time": clock_times,
+        "label": np.array(list(LETTERS))[labels],
+        "rr_ms": rr_ms[kept].round(1),
+        "confidence": confidence[kept].round(2),
+        "set_by": np.array([who.name.lower() for who in SetBy])[beats.set_by[kept]],
+        "in_af": spans.contains(rhythm.af, times_s).astype(int),
+        "counted": (~spans.contains(rhythm.excluded, times_s)).astype(int),
+    }
+    cells = (column.tolist() for column in columns.values())
+    write_table(path, list(columns), zip(*cells, strict=True))
+
+
+def _exported(state: EcgState) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+    """All beats but artefact, with the labels under which the findings count them."""
+    rhythm, labels = findings(state).rhythm, state.beats.labels.copy()
+    labels[rhythm.index] = rhythm.labels
+    kept = np.flatnonzero(labels != ARTEFACT)
+    return kept, labels[kept]
+
+
+def _episode(episode: Episode, state: EcgState, urgent: bool) -> dict[str, Any]:
+    return {
+        "kind": episode.kind.value,
+        "start_s": episode.start_s,
+        "end_s": episode.end_s,
+        "name": episode_name(episode, state.criteria),
+        "beats": episode.beats or None,
+        "rate_bpm": episode.rate_bpm,
+        "urgent": urgent,
+    }
+
+
+def _hrv(found: Findings) -> dict[str, Any] | None:
+    if found.variability is None:
+        return None
+    bands = {name: getattr(found.spectrum, name, None) for name in ("lf_ms2", "hf_ms2", "lf_hf")}
+    return asdict(found.variability) | bands
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value]
+    return round(float(value), 4) if isinstance(value, float) else value

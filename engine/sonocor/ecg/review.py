@@ -1,0 +1,179 @@
+"""Corrections that spread to similar beats, and the choice of what to check next.
+
+Both rest on one model: a Gaussian process over this patient's beats, whose prior is the
+analyser's opinion and whose observations are the beats that the clinician has decided.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.ecg import spans
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.similarity import BeatSpace, Matrix, beat_space
+from sonocor.ecg.state import ARTEFACT, LETTERS, Beats, EcgState, SetBy
+
+TRUST = 0.7
+"""The share of the analyser's log odds that is believed."""
+FLOOR = 0.004
+"""The least probability that any class is given."""
+VARIANCE = 12.0
+"""How far, in squared log odds, the analyser may be wrong about a kind of beat."""
+NUGGET = 2.0
+"""How far it may be wrong about one beat alone."""
+REACH = 0.03
+"""A correction leaves alone the beats that are less like it than this."""
+GROUP = 0.5
+"""Beats at least this like the one that is shown are counted as its group."""
+DOUBT_POWER = 1.0
+SHARPNESS = 2.0
+SETTLED = 0.3
+
+_EXAMPLES = 40
+_POOL = 1200
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """A beat to look at, the similar beats that its label would settle, and the runner-up label."""
+
+    index: int
+    members: NDArray[np.intp]
+    label: int
+    alternative: int
+
+
+def spread(state: EcgState, index: int) -> Beats:
+    """Score again the beats like one that the clinician has labelled.
+
+    A label that the clinician set is never changed, and no beat is turned into S inside AF.
+    """
+    beats, space = state.beats, beat_space(state.analysis)
+    example = state.analysed(np.array([index]))[1]
+    if not len(example):
+        return beats
+    sample = int(beats.samples[index])
+    beats = replace(beats, examples=(*(old for old in beats.examples if old != sample), sample))
+    state = replace(state, beats=beats)
+
+    indices, rows = state.analysed(np.flatnonzero(beats.set_by != SetBy.CLINICIAN.value))
+    near = space.likeness(slice(None), example)[rows, 0] > REACH
+    indices, rows = indices[near], rows[near]
+    decided, answers = _examples(state)
+    closest = np.argsort(-space.likeness(decided, example)[:, 0])[:_EXAMPLES]
+    scores = _scores(state, space, indices, rows, decided[closest], answers[closest])
+
+    labels, set_by = beats.labels.copy(), beats.set_by.copy()
+    labels[indices] = scores.argmax(axis=1)
+    set_by[indices] = labels[indices] != state.analysis.labels[rows]
+    return replace(beats, labels=labels, set_by=set_by)
+
+
+def queue(state: EcgState, length: int = 12) -> list[Check]:
+    """The beats whose labels would put most others right, best first."""
+    beats, space = state.beats, beat_space(state.analysis)
+    times_s = beats.samples / state.fs_hz
+    left_out = spans.contains(spans.union(state.unreadable, state.possible_vf), times_s)
+    indices, rows = state.analysed(np.flatnonzero((beats.set_by != SetBy.CLINICIAN) & ~left_out))
+    if not len(indices):
+        return []
+    pool, stands_for = _pool(state, indices, rows)
+    decided, answers = (column[-4 * _EXAMPLES :] for column in _examples(state))
+    chances = _softmax(_scores(state, space, indices[pool], rows[pool], decided, answers))
+    own = np.arange(len(pool)), beats.labels[indices[pool]]
+    doubt = 1 - chances[own]
+    chances[own] = 0
+
+    known = np.r_[decided, rows[pool]]
+    covariance = space.likeness(known, known)
+    for at in range(len(decided)):
+        _observe(covariance, at)
+    covariance = covariance[len(decided) :, len(decided) :].copy()
+
+    checks: list[Check] = []
+    free = np.ones(len(indices), bool)
+    while len(checks) < length:
+        gain = np.abs(covariance) ** SHARPNESS @ (doubt * stands_for) * doubt**DOUBT_POWER
+        best = int(np.argmax(gain * free[pool]))
+        if not free[pool[best]]:
+            break
+        index, label = int(indices[pool[best]]), int(own[1][best])
+        alike = space.likeness(slice(None), rows[pool[[best]]])[rows, 0] >= GROUP
+        group = free & alike & (beats.labels[indices] == label)
+        checks.append(Check(index, indices[group], label, int(chances[best].argmax())))
+        free &= ~group
+        _observe(covariance, best)
+    return checks
+
+
+def _examples(state: EcgState) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+    """The analysis rows of the decided beats, and their labels as they now stand."""
+    samples = np.array(state.beats.examples, np.int64)
+    labels = state.beats.labels[np.searchsorted(state.beats.samples, samples)]
+    return np.searchsorted(state.analysis.samples, samples), labels
+
+
+def _prior(state: EcgState, rows: NDArray[np.intp]) -> Matrix:
+    """Log odds for each label, the analyser's own label being the likeliest."""
+    chances = np.zeros((len(rows), len(LETTERS)), np.float32)
+    chances[:, :ARTEFACT] = state.analysis.probabilities[rows]
+    own = np.arange(len(rows)), state.analysis.labels[rows]
+    chances[own] = np.maximum(chances[own], chances.max(axis=1, initial=0)) + 0.05
+    return TRUST * np.log(chances + np.float32(FLOOR))
+
+
+def _scores(
+    state: EcgState,
+    space: BeatSpace,
+    indices: NDArray[np.intp],
+    rows: NDArray[np.intp],
+    decided: NDArray[np.intp],
+    answers: NDArray[np.uint8],
+) -> Matrix:
+    """Log odds for each label of these beats, given the decided ones."""
+    scores = _prior(state, rows)
+    if len(decided):
+        pulls = _pulls(space.likeness(decided, decided), _prior(state, decided), answers)
+        for start in range(0, len(rows), 8192):
+            part = slice(start, start + 8192)
+            scores[part] += space.likeness(rows[part], decided) @ pulls
+    in_af = spans.contains(spans.union(state.af), state.beats.samples[indices] / state.fs_hz)
+    scores[in_af & (state.analysis.labels[rows] != BeatClass.S.value), BeatClass.S] = -np.inf
+    return scores
+
+
+def _pulls(likeness: Matrix, prior: Matrix, answers: NDArray[np.uint8]) -> Matrix:
+    """What each decision adds to the log odds of a beat just like it: the posterior's mode."""
+    covariance = VARIANCE * likeness + NUGGET * np.eye(len(answers))
+    target = np.eye(len(LETTERS))[answers]
+    bounded_step = np.linalg.inv(np.eye(len(answers)) + covariance / 2)
+    weights = np.zeros_like(target)
+    for _ in range(40):
+        weights += bounded_step @ (target - _softmax(prior + covariance @ weights) - weights)
+    return (VARIANCE * weights).astype(np.float32)
+
+
+def _pool(
+    state: EcgState, indices: NDArray[np.intp], rows: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+    """A sample that favours doubtful beats, and how many beats each of its members stands for."""
+    labels = state.beats.labels[indices]
+    sure = state.analysis.probabilities[rows, state.analysis.labels[rows]].astype(np.float64)
+    interest = 1.01 - sure + 0.2 * (labels != BeatClass.N.value)
+    share = (
+        np.minimum(interest * _POOL / interest.sum(), 1) if len(rows) > _POOL else interest * 0 + 1
+    )
+    pool = np.flatnonzero(np.diff(np.cumsum(share).round(), prepend=0))
+    return pool, (1 / share[pool]).astype(np.float32)
+
+
+def _observe(covariance: Matrix, at: int) -> None:
+    """Take out of the covariance what the label of one beat tells about the others."""
+    column = covariance[at].copy()
+    covariance -= np.outer(column, column / (column[at] + np.float32(SETTLED)))
+
+
+def _softmax(scores: NDArray[np.floating]) -> NDArray[np.floating]:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)

@@ -1,0 +1,115 @@
+"""The beats that count, and the heart rate that they give."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.ecg import spans
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.state import ARTEFACT, EcgState
+
+RATE_INTERVALS = 8
+"""How many RR intervals a heart rate is averaged over."""
+
+
+@dataclass(frozen=True)
+class Extreme:
+    bpm: float
+    time_s: float
+
+
+@dataclass(frozen=True, eq=False)
+class Rhythm:
+    """The beats outside artefact, unreadable signal and possible VF. An S inside AF is an N here.
+
+    `index` is each beat's place in the state's list. Interval i runs from beat i to beat i + 1,
+    and is `linked` if all the signal between them could be read: only those are RR intervals.
+    """
+
+    index: NDArray[np.intp]
+    times_s: NDArray[np.float64]
+    labels: NDArray[np.uint8]
+    in_af: NDArray[np.bool_]
+    rr_s: NDArray[np.float64]
+    linked: NDArray[np.bool_]
+    af: spans.Rows
+    unreadable: spans.Rows
+    possible_vf: spans.Rows
+    excluded: spans.Rows
+    duration_s: float
+
+    @classmethod
+    def of(cls, state: EcgState) -> "Rhythm":
+        possible_vf = spans.union(state.possible_vf)
+        unreadable = spans.subtract(spans.union(state.unreadable), possible_vf)
+        excluded = spans.union(state.unreadable, state.possible_vf)
+        af = spans.union(state.af)
+        if state.duration_s - spans.total_s(excluded) >= 2 * state.criteria.af_s:
+            af = af[af[:, 1] - af[:, 0] >= state.criteria.af_s]
+        af = spans.subtract(af, excluded)
+
+        times_s = state.beats.samples / state.fs_hz
+        counted = (state.beats.labels != ARTEFACT) & ~spans.contains(excluded, times_s)
+        times_s, labels = times_s[counted], state.beats.labels[counted]
+        in_af = spans.contains(af, times_s)
+        labels[in_af & (labels == BeatClass.S.value)] = BeatClass.N
+        rr_s = np.diff(state.beats.samples[counted]) / state.fs_hz
+        linked = np.ones(len(rr_s), bool)
+        broken = np.searchsorted(times_s, excluded[:, 0]) - 1
+        linked[broken[(broken >= 0) & (broken < len(rr_s))]] = False
+        return cls(
+            np.flatnonzero(counted), times_s, labels, in_af, rr_s, linked,
+            af, unreadable, possible_vf, excluded, state.duration_s,
+        )  # fmt: skip
+
+    @property
+    def readable_s(self) -> float:
+        return max(self.duration_s - spans.total_s(self.unreadable), 0.0)
+
+    @cached_property
+    def rate_intervals(self) -> int:
+        """How many intervals `rate_bpm` averages: one, if the recording has too few for more."""
+        first, stop = spans.runs_of(self.linked)
+        return RATE_INTERVALS if np.max(stop - first, initial=0) >= 3 * RATE_INTERVALS else 1
+
+    @cached_property
+    def rate_bpm(self) -> NDArray[np.float64]:
+        """The rate around each interval. NaN where too few linked intervals surround it."""
+        count, times_s = self.rate_intervals, self.times_s
+        rate = np.full(len(self.rr_s), np.nan)
+        if len(rate) >= count:
+            rate[count // 2 :][: len(times_s) - count] = (
+                60 * count / (times_s[count:] - times_s[:-count])
+            )
+            touched = np.flatnonzero(~self.linked)[:, None] + count // 2 - np.arange(count)
+            rate[touched.clip(0, len(rate) - 1)] = np.nan
+        return rate
+
+    @cached_property
+    def mean_bpm(self) -> float | None:
+        count = np.count_nonzero(self.linked)
+        return float(60 * count / self.rr_s.sum(where=self.linked)) if count else None
+
+    @cached_property
+    def slowest(self) -> Extreme | None:
+        return self._extreme(np.fmin.reduce(self.rate_bpm, initial=np.inf))
+
+    @cached_property
+    def fastest(self) -> Extreme | None:
+        return self._extreme(np.fmax.reduce(self.rate_bpm, initial=-np.inf))
+
+    def _extreme(self, bpm: float) -> Extreme | None:
+        if not np.isfinite(bpm):
+            return None
+        at, count = int(np.argmax(self.rate_bpm == bpm)), self.rate_intervals
+        first = at - count // 2
+        return Extreme(float(bpm), float(self.times_s[first] + self.times_s[first + count]) / 2)
+
+    def mean_bpm_between(self, start_s: float, end_s: float) -> float | None:
+        """The mean rate of the RR intervals that lie wholly between two times."""
+        first, stop = np.searchsorted(self.times_s, [start_s, end_s])
+        within = slice(first, max(stop - 1, first))
+        rr_s = self.rr_s[within][self.linked[within]]
+        return float(60 / rr_s.mean()) if len(rr_s) else None

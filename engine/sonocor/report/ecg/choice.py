@@ -1,0 +1,93 @@
+"""Which strips a report shows."""
+
+import math
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+import numpy as np
+
+from sonocor.ecg.display import rhythm_leads
+from sonocor.ecg.episodes import Episode, Kind
+from sonocor.ecg.findings import findings
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.state import EcgState
+from sonocor.ecg.templates import typical
+from sonocor.ecg.wording import episode_title, rhythm_at
+from sonocor.formats.recording import Recording
+from sonocor.report.ecg.strips import ROW_S, Stretch
+
+URGENT_OF_A_KIND = 5
+_MOST_ROWS = 3
+
+
+class Choice:
+    """The stretches of one study that are worth printing, by the reason for printing them."""
+
+    def __init__(self, recording: Recording, state: EcgState) -> None:
+        self._state, self._found = state, findings(state)
+        self._leads = rhythm_leads(recording.leads)[:2]
+
+    def picked(self) -> list[Stretch]:
+        return [
+            self._around(strip.title, strip.centre_s, strip.leads) for strip in self._state.strips
+        ]
+
+    def diary(self) -> list[Stretch]:
+        state = self._state
+        return [
+            self._around(
+                f"{state.clock.time(entry.time_s)}, “{entry.text}”: {rhythm_at(state, entry.time_s)}",
+                entry.time_s,
+            )
+            for entry in state.diary
+        ]
+
+    def automatic(self) -> list[Stretch]:
+        """The worst urgent items, the extremes of rate, and the extremes of every other kind."""
+        found = self._found
+        urgent = [
+            episode
+            for _, group in groupby(found.urgent, lambda episode: episode.kind)
+            for episode in islice(group, URGENT_OF_A_KIND)
+        ]
+        extremes: dict[Episode, list[str]] = {}
+        for kind, episodes in found.episodes.items():
+            if len(episodes) and kind is not Kind.UNREADABLE:
+                several = len(episodes) > 1 and kind not in (Kind.V_COUPLET, Kind.S_COUPLET)
+                extremes[episodes.longest()] = ["longest"] if several else []
+                if several and kind in (Kind.V_RUN, Kind.S_RUN):
+                    extremes.setdefault(episodes.fastest(), []).append("fastest")
+        rates = (("Minimum", found.rhythm.slowest), ("Maximum", found.rhythm.fastest))
+        return [
+            *(self._episode(episode, extremes.pop(episode, [])) for episode in urgent),
+            *(
+                self._around(f"{name} heart rate, {extreme.bpm:.0f}/min", extreme.time_s)
+                for name, extreme in rates
+                if extreme
+            ),
+            *(self._episode(episode, remarks) for episode, remarks in extremes.items()),
+            *self._single_beats(),
+        ]
+
+    def _single_beats(self) -> Iterator[Stretch]:
+        rhythm = self._found.rhythm
+        for label in BeatClass.V, BeatClass.S:
+            if len(beats := np.flatnonzero(rhythm.labels == label.value)):
+                time_s = self._state.time_s(typical(self._state, rhythm.index[beats]))
+                yield self._around(f"A typical {label.name} beat", time_s)
+
+    def _episode(self, episode: Episode, remarks: list[str]) -> Stretch:
+        """A run or pause is shown whole if it fits in a few rows, and the rest from its onset."""
+        title = episode_title(episode, self._state.criteria)
+        title += f" (the {' and '.join(remarks)})" if remarks else ""
+        whole = episode.kind in (Kind.POSSIBLE_VF, Kind.V_RUN, Kind.S_RUN, Kind.PAUSE)
+        rows = min(math.ceil((episode.duration_s + 2) / ROW_S), _MOST_ROWS if whole else 1)
+        spare_s = max(rows * ROW_S - episode.duration_s, 2)
+        return self._stretch(title, episode.start_s - spare_s / 2, self._leads, rows)
+
+    def _around(self, title: str, centre_s: float, leads: tuple[int, ...] = ()) -> Stretch:
+        return self._stretch(title, centre_s - ROW_S / 2, leads or self._leads, 1)
+
+    def _stretch(self, title: str, start_s: float, leads: tuple[int, ...], rows: int) -> Stretch:
+        latest_s = self._state.duration_s - rows * ROW_S
+        return Stretch(title, max(min(start_s, latest_s), 0), leads, rows)
