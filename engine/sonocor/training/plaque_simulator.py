@@ -12,7 +12,7 @@ import numpy as np
 from sonocor.formats.image.model import Pixels, to_bytes
 from sonocor.formats.roi import Polygon, Roi, as_polygon, ellipse
 
-CLASSES = ("asymptomatic", "symptomatic", "clot")
+CLASSES = ("asymptomatic", "symptomatic", "blood clot")
 
 _FLOOR = 8.0
 """The echo of blood, on the scale on which adventitia is 190 above it."""
@@ -86,7 +86,7 @@ def random_case(label: str, rng: np.random.Generator) -> Phantom:
     grey, mottle, core, cap, calcium = {
         "asymptomatic": (62, 0.24, 0.3, 0.8, 0.3),
         "symptomatic": (36, 0.30, 0.7, 0.4, 0.12),
-        "clot": (20, 0.13, 0.2, 0.1, 0.03),
+        "blood clot": (20, 0.13, 0.2, 0.1, 0.03),
     }[label]
     lesion = Lesion(
         length_mm=rng.uniform(8, 17),
@@ -220,8 +220,7 @@ class _Artery:
         outline = self.pixels(x, self.surface(x))
         outline += self.pixels(base, self.wall(base) + self.wall_mm)
         # Beside any shadow.
-        ends = x[[0, 0]] + (-2.0, 5.0)
-        ends = np.clip(ends, 0.2, self.centre_mm - 1)
+        ends = np.array([0.5, self.centre_mm - 1])
         top = self.wall(ends) + self.wall_mm + 0.2
         adventitia = self.pixels(ends, top) + self.pixels(ends[::-1], top[::-1] + 0.5)
         ((left, middle),) = self.pixels(x[:1], self.wall(x[:1]) - 0.6 * self.scan.lumen_mm)

@@ -59,6 +59,7 @@ def roi_of(path: Path, entry: object) -> Roi:
         side=known,
         vessel=_text(fields.get("vessel")),
         frame=int(frame),
+        calcified=str(fields.get("calcified")).lower() in ("true", "yes", "1"),
     )
 
 

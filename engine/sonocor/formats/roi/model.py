@@ -22,6 +22,7 @@ class Roi:
 
     `shadows` count towards its area but not its grey values. `lumen` is any point in the lumen
     beside it. The two samples are where its grey references are read. `frame` counts from 0.
+    `calcified` is the clinician's judgement that shadow hides too much for it to be typed.
     """
 
     outline: Polygon
@@ -33,6 +34,7 @@ class Roi:
     side: str = ""
     vessel: str = ""
     frame: int = 0
+    calcified: bool = False
 
 
 def as_polygon(points: ArrayLike) -> Polygon:

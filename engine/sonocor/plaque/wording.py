@@ -1,0 +1,122 @@
+"""The measures in words, the same in the window, the report and the terminal."""
+
+from sonocor.core.classification import Classification
+from sonocor.plaque.measures import Measures
+from sonocor.plaque.state import Calliper, Mark, Plaque
+
+Facts = tuple[tuple[str, str], ...]
+
+UNKNOWN = "–"
+TYPES = {
+    1: "uniformly echolucent",
+    2: "mainly echolucent",
+    3: "mainly echogenic",
+    4: "uniformly echogenic",
+    5: "calcified, with shadow",
+}
+_FEATURES = {
+    "mean_abs_dh": "Mean |Dh1|",
+    "mean_abs_dv": "Mean |Dv1|",
+    "energy_dv": "Energy of Dv1",
+    "mean_abs_dd": "Mean |Dd1|",
+    "rms_dh": "RMS of Dh1",
+    "rms_dv": "RMS of Dv1",
+    "rms_dd": "RMS of Dd1",
+    "mean_a": "Mean of A1",
+    "sd_a": "SD of A1",
+}
+
+
+def number(value: float | None, decimals: int = 1, unit: str = "") -> str:
+    return UNKNOWN if value is None else f"{value:.{decimals}f} {unit}".strip()
+
+
+def share(value: float) -> str:
+    return "< 1%" if 0 < value < 0.005 else f"{value:.0%}"
+
+
+def title(mark: Mark) -> str:
+    site = "" if isinstance(mark, Calliper) else mark.site
+    return f"{mark.name}, {site}" if site else mark.name
+
+
+def headline(mark: Mark) -> str:
+    """The one number that stands beside a mark's name."""
+    if isinstance(mark, Plaque):
+        area = mark.measures.area_mm2
+        return f"{mark.measures.pixels:,} px" if area is None else number(area, 1, "mm²")
+    if isinstance(mark, Calliper):
+        return "no scale" if mark.length_mm is None else number(mark.length_mm, 1, "mm")
+    return number(mark.thickness.mean_mm, 2, "mm") if mark.thickness else "no scale"
+
+
+def tiles(m: Measures) -> tuple[tuple[str, str, str], ...]:
+    """Name, value and unit of the four headline figures. Raw figures stand in for unknown ones."""
+    area = ("Area", number(m.area_mm2), "mm²")
+    grey = ("GSM", number(m.gsm, 0), "")
+    return (
+        area if m.area_mm2 is not None else ("Area", f"{m.pixels:,}", "px"),
+        ("Thickness", number(m.thickness_mm), "mm"),
+        grey if m.gsm is not None else ("Raw median", number(m.raw_median, 0), "not GSM"),
+        ("JBA", number(m.jba_mm2), "mm²"),
+    )
+
+
+def details(m: Measures) -> Facts:
+    """The other measures that are known."""
+    facts = {}
+    if m.plaque_type:
+        facts["Type"] = f"{m.plaque_type}, {TYPES[m.plaque_type]}"
+    if m.length_mm is not None:
+        facts["Length"] = number(m.length_mm, 1, "mm")
+    if m.gsm_range:
+        facts["GSM if shifted 1–2 px"] = "{:.0f} to {:.0f}".format(*m.gsm_range)
+    if m.white_areas is not None:
+        total = f", {number(m.white_area_mm2, 1, 'mm²')}"
+        facts["Discrete white areas"] = f"{m.white_areas}{total}" if m.white_areas else "none"
+    if m.gsm is not None:
+        facts["Raw median"] = number(m.raw_median, 0)
+    if m.references:
+        facts["Blood, adventitia"] = f"grey {m.references.blood:g}, {m.references.adventitia:g}"
+    if m.shadow_share:
+        facts["Left out as shadow"] = share(m.shadow_share)
+    if m.hidden_share:
+        facts["Left out as colour or marks"] = share(m.hidden_share)
+    return tuple(facts.items())
+
+
+def mark_facts(mark: Mark) -> Facts:
+    """Everything that a mark measures, as a list."""
+    if isinstance(mark, Plaque):
+        known = (tile for tile in tiles(mark.measures) if tile[1] != UNKNOWN)
+        figures = ((name, f"{value} {unit}".strip()) for name, value, unit in known)
+        return *figures, *details(mark.measures)
+    if isinstance(mark, Calliper) or mark.thickness is None:
+        return (("Distance" if isinstance(mark, Calliper) else "Mean IMT", headline(mark)),)
+    return (
+        ("Mean IMT", headline(mark)),
+        ("Greatest IMT", number(mark.thickness.max_mm, 2, "mm")),
+        ("Length traced", number(mark.thickness.length_mm, 1, "mm")),
+    )
+
+
+def notes(mark: Mark) -> tuple[str, ...]:
+    """What is missing from a mark, or doubtful about it."""
+    if isinstance(mark, Plaque):
+        return mark.measures.notes
+    return () if isinstance(mark, Calliper) or not mark.thickness else mark.thickness.notes
+
+
+def wavelet_facts(m: Measures) -> Facts:
+    return tuple((name, f"{m.wavelet[key]:.4g}") for key, name in _FEATURES.items() if m.wavelet)
+
+
+def pixel_size(mm_per_px: tuple[float, float]) -> str:
+    sizes = dict.fromkeys(f"{size:.3g}" for size in mm_per_px)
+    return f"{' × '.join(sizes)} mm a pixel"
+
+
+def verdict(answer: Classification) -> str:
+    if answer.label is None:
+        return f"{answer.model} gave no answer. {answer.reason}"
+    return f"{answer.label} ({answer.probabilities[answer.label]:.0%}), by {answer.model}"
