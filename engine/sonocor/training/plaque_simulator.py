@@ -6,10 +6,12 @@ refraction, reverberation or angle dependence, so this tests measurement, not di
 """
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from sonocor.formats.image.model import Pixels, to_bytes
+from sonocor.core.origin import Origin
+from sonocor.formats.image.model import Image, Pixels, to_bytes
 from sonocor.formats.roi import Polygon, Roi, as_polygon, ellipse
 
 CLASSES = ("asymptomatic", "symptomatic", "blood clot")
@@ -75,6 +77,12 @@ class Phantom:
     gsm: float
     jba_mm2: float
     imt_mm: float
+
+    def image(self) -> Image:
+        """The picture with its scale, as if read from a file of no particular patient."""
+        height, width = self.pixels.shape
+        origin, size = Origin(Path("phantom"), "simulated"), (self.mm_per_px, self.mm_per_px)
+        return Image(origin, width, height, 1, lambda index: self.pixels, spacing_mm=size)
 
 
 def random_case(label: str, rng: np.random.Generator) -> Phantom:
