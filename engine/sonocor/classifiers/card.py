@@ -13,7 +13,8 @@ class Card:
     and `description` says in a sentence or two what it does. `validation` is the
     cross-validation by patient that training made; `figures` are further (name, value) results,
     such as those on a test set. `conditions` holds the values of each acquisition setting that
-    the training cases had, with None for "not recorded".
+    the training cases had, with None for "not recorded". `fallback` is the card of the part of
+    the model that answers when no region is drawn.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Card:
     figures: tuple[tuple[str, str], ...] = ()
     validation: Validation | None = None
     conditions: dict[str, tuple[float | None, ...]] = field(default_factory=dict)
+    fallback: "Card | None" = None
 
     @property
     def title(self) -> str:
@@ -49,4 +51,6 @@ class Card:
                 ("Validation", found.design),
                 ("Accuracy", f"{found.accuracy}; baseline {found.baseline_accuracy:.1%}"),
             ]
+        if self.fallback and self.fallback.validation:
+            facts.append(("Without a region", str(self.fallback.validation.accuracy)))
         return (*facts, *self.figures, ("Limits", " ".join(self.limits)))

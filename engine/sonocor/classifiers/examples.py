@@ -45,12 +45,7 @@ def tabulate(
     method: Method[Case], examples: Sequence[Example[Case]], progress: Progress = silent
 ) -> FeatureTable:
     check_enough([e.label for e in examples], [e.patient for e in examples])
-    conditions: dict[str, tuple[float | None, ...]] = {}
-    for condition in method.conditions:
-        values = {getattr(example.case, condition.field) for example in examples}
-        known = sorted({float(f"{value:.3g}") for value in values - {None}})
-        conditions[condition.field] = (*known, None) if None in values else tuple(known)
-
+    conditions = {c.field: c.seen_in([e.case for e in examples]) for c in method.conditions}
     kept, vectors, areas, left_out = [], [], [], []
     for done, example in enumerate(examples):
         progress(done / len(examples), "Measuring features")

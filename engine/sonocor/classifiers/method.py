@@ -1,6 +1,5 @@
 """A way of classifying: how a case becomes features, and the estimator that learns from them."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
@@ -19,23 +18,33 @@ class Unsuitable(SonocorError):
 
 @dataclass(frozen=True)
 class Condition:
-    """An acquisition setting that features depend on: a field of the case, a number or None.
+    """An acquisition setting that features depend on: a field of the case, None if unknown.
 
     A model abstains on a value further than `tolerance` from every value in its training. With
-    no tolerance the features allow for the value, which need only be known.
+    no tolerance the features allow for the value, which need only be known, and be of any type.
     """
 
     field: str
     name: str
     unit: str = ""
-    tolerance: float = math.inf
+    tolerance: float | None = None
+
+    def seen_in(self, cases: Sequence[Any]) -> tuple[float | None, ...]:
+        """What a card records: the values that must be matched, and None if a case had none."""
+        values = [getattr(case, self.field) for case in cases]
+        known = [value for value in values if value is not None]
+        numbers = sorted({float(f"{value:.3g}") for value in known}) if self.tolerance else []
+        return (*numbers, None) if len(known) < len(values) else tuple(numbers)
 
     def objection(self, value: float | None, seen: tuple[float | None, ...]) -> str:
         """Why a model that saw these values cannot take this one, or nothing."""
         known = [number for number in seen if number is not None]
         if value is None:
             return "" if None in seen else f"The model needs the {self.name}."
-        if not known or min(abs(value - number) for number in known) <= self.tolerance:
+        if (
+            not (known and self.tolerance)
+            or np.abs(np.subtract(known, value)).min() <= self.tolerance
+        ):
             return ""
         return f"The {self.name} is {value:g} {self.unit}; the model knows {self.span(known)}."
 
@@ -56,7 +65,10 @@ class Method(Generic[Case]):
 
     `signature` is the vector by which foreign input is recognised: up to a few hundred roughly
     normal numbers, by default the features. `area` measures a case's outline, for the baseline.
-    Both functions and the modules that hold methods import scikit-learn only when called.
+    Modules that hold methods import scikit-learn only when `estimator` is called.
+
+    A method that needs a region drawn on the image says by `applies` whether a case has one. Its
+    `fallback` is trained beside it, and answers for the cases that have none.
     """
 
     kind: str
@@ -68,6 +80,8 @@ class Method(Generic[Case]):
     conditions: tuple[Condition, ...] = ()
     signature: Callable[[Case], np.ndarray] | None = None
     area: Callable[[Case], float] | None = None
+    applies: Callable[[Case], bool] = lambda case: True
+    fallback: "Method[Case] | None" = None
 
     def as_trained(self, case: Any, seen: Seen) -> Case:
         """The case without the settings that some training case lacked, so that all are alike."""

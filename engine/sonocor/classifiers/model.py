@@ -19,6 +19,7 @@ class Model(Generic[Case]):
     estimator: Any
     calibration: Calibration
     territory: Territory
+    fallback: "Model[Case] | None" = None
 
     def probabilities(self, features: np.ndarray) -> np.ndarray:
         """Calibrated, with a row for each row of features and a column for each class."""
@@ -26,6 +27,8 @@ class Model(Generic[Case]):
 
     def classify(self, case: Case) -> Classification:
         """The most probable class, or an abstention, which has no probabilities."""
+        if self.fallback and not self.method.applies(case):
+            return self.fallback.classify(case)
         seen = self.card.conditions
         for condition in self.method.conditions:
             if why := condition.objection(getattr(case, condition.field), seen[condition.field]):

@@ -35,7 +35,6 @@ MAX_COLUMN = 256
 """A lone column multiplies the size of any row that it is broadcast against."""
 
 _CARD = "card.json"
-_ESTIMATOR = "estimator."
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,7 @@ class _Header(_Version):
 
 
 def save_model(model: Model[Case], path: Path) -> None:
-    arrays = {_ESTIMATOR + key: array for key, array in fitted_state(model.estimator).items()}
-    for name, part in (("calibration", model.calibration), ("territory", model.territory)):
-        arrays |= {f"{name}.{key}": np.asarray(value) for key, value in vars(part).items()}
-    write_model_file(path, model.card, arrays)
+    write_model_file(path, model.card, _take_apart(model))
 
 
 def load_model(path: Path, methods: Sequence[Method[Case]]) -> Model[Case]:
@@ -63,26 +59,8 @@ def load_model(path: Path, methods: Sequence[Method[Case]]) -> Model[Case]:
     method = next((method for method in methods if method.key == card.method), None)
     if method is None:
         raise InputError(path, f"uses the method {card.method!r}, which this Sonocor lacks")
-    unfitted = method.estimator()
     with _refusing_damage(path):
-        state = {
-            key.removeprefix(_ESTIMATOR): array
-            for key, array in arrays.items()
-            if key.startswith(_ESTIMATOR)
-        }
-        model = Model(
-            card,
-            method,
-            restore(unfitted, state),
-            Calibration(float(arrays["calibration.sharpness"]), arrays["calibration.offsets"]),
-            Territory(
-                arrays["territory.centre"],
-                arrays["territory.whitening"],
-                float(arrays["territory.limit"]),
-            ),
-        )
-        _try_out(model)
-    return model
+        return _put_together(card, method, arrays)
 
 
 def write_model_file(path: Path, card: Card, arrays: Mapping[str, np.ndarray]) -> None:
@@ -113,7 +91,7 @@ def _refusing_damage(path: Path) -> Iterator[None]:
     """Damaged contents can fail in any way inside zipfile, NumPy or an estimator."""
     try:
         yield
-    except InputError:
+    except (InputError, ImportError):
         raise
     except Exception as error:
         raise InputError(path, "is not a Sonocor model, or is damaged") from error
@@ -143,6 +121,11 @@ def _card(path: Path, archive: zipfile.ZipFile) -> Card:
     if msgspec.json.decode(text, type=_Version).format > FORMAT:
         raise InputError(path, "was made by a newer Sonocor; update Sonocor to use it")
     card = msgspec.json.decode(text, type=_Header).card
+    _check_classes(card)
+    return card
+
+
+def _check_classes(card: Card) -> None:
     count = len(card.classes)
     if not 2 <= len(set(card.classes)) == count <= MAX_CLASSES:
         raise ValueError("wrong classes")
@@ -151,7 +134,8 @@ def _card(path: Path, archive: zipfile.ZipFile) -> Card:
         or [len(row) for row in found.confusion] != [count] * count
     ):
         raise ValueError("the validation is of other classes")
-    return card
+    if card.fallback:
+        _check_classes(card.fallback)
 
 
 def _array(content: bytes) -> np.ndarray:
@@ -170,9 +154,40 @@ def _array(content: bytes) -> np.ndarray:
     return array.reshape(shape, order="F" if by_column else "C").copy()
 
 
+def _take_apart(model: Model[Case]) -> dict[str, np.ndarray]:
+    parts = {
+        "estimator": fitted_state(model.estimator),
+        "calibration": vars(model.calibration),
+        "territory": vars(model.territory),
+        "fallback": _take_apart(model.fallback) if model.fallback else {},
+    }
+    return {f"{name}.{k}": np.asarray(v) for name, part in parts.items() for k, v in part.items()}
+
+
+def _put_together(
+    card: Card, method: Method[Case], arrays: Mapping[str, np.ndarray]
+) -> Model[Case]:
+    def part(prefix: str) -> dict[str, np.ndarray]:
+        return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+    calibration, territory = part("calibration."), part("territory.")
+    model = Model(
+        card,
+        method,
+        restore(method.estimator(), part("estimator.")),
+        Calibration(float(calibration["sharpness"]), calibration["offsets"]),
+        Territory(limit=float(territory.pop("limit")), **territory),
+        _put_together(card.fallback, method.fallback, part("fallback."))
+        if card.fallback and method.fallback
+        else None,
+    )
+    _try_out(model)
+    return model
+
+
 def _try_out(model: Model[Case]) -> None:
     if model.inputs > MAX_SIDE or any(
-        not model.card.conditions[condition.field] for condition in model.method.conditions
+        condition.field not in model.card.conditions for condition in model.method.conditions
     ):
         raise ValueError("wrong inputs")
     features = np.zeros((1, model.inputs))

@@ -10,17 +10,21 @@ MARGIN = 1.25
 
 @dataclass(frozen=True)
 class Territory:
-    """The signatures that a model knows: those within a Mahalanobis distance of their mean."""
+    """The signatures that a model knows: those within a Mahalanobis distance of their mean, and
+    between `lowest` and `highest`, as one wild number among many adds little to the distance."""
 
     centre: np.ndarray
     whitening: np.ndarray
     limit: float
+    lowest: np.ndarray
+    highest: np.ndarray
 
     def distance(self, signatures: np.ndarray) -> np.ndarray:
         return np.linalg.norm((signatures - self.centre) @ self.whitening, axis=1)
 
     def excludes(self, signatures: np.ndarray) -> np.ndarray:
-        return ~(self.distance(signatures) <= self.limit)
+        between = ((signatures >= self.lowest) & (signatures <= self.highest)).all(axis=1)
+        return ~(between & (self.distance(signatures) <= self.limit))
 
 
 def survey(signatures: np.ndarray, folds: np.ndarray) -> Territory:
@@ -45,4 +49,6 @@ def _ellipsoid(signatures: np.ndarray) -> Territory:
     shrinkage = size / (size + 4 * cases)
     variances, axes = np.linalg.eigh((1 - shrinkage) * scaled.T @ scaled / cases)
     whitening = axes / np.sqrt(variances + shrinkage) / spread[:, None]
-    return Territory(centre, whitening.astype(np.float32), np.inf)
+    slack = (0.5 + 30 / np.sqrt(cases)) * spread
+    lowest, highest = signatures.min(axis=0) - slack, signatures.max(axis=0) + slack
+    return Territory(centre, whitening.astype(np.float32), np.inf, lowest, highest)

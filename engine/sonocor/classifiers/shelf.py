@@ -11,7 +11,7 @@ from sonocor.core.files import data_folder, replacing
 from sonocor_resources import MODELS
 
 PATIENTS_TO_ADOPT = 30
-ADOPTABLE_KINDS = ("doppler", "plaque", "library")
+ADOPTABLE_KINDS = ("doppler", "plaque")
 
 
 def demonstration_model(kind: str) -> Path:
@@ -53,7 +53,7 @@ def remove(path: Path) -> None:
 def obstacles(card: Card) -> list[str]:
     """Why a model may not be adopted, as sentences. Empty if it may."""
     if card.kind not in ADOPTABLE_KINDS:
-        return ["It runs only when it is named, and never replaces the default analyser."]
+        return ["Only Doppler and plaque models are adopted. This one runs when you choose it."]
     if card.simulated:
         return ["It was trained on simulated cases."]
     if not (found := card.validation):

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -11,7 +12,15 @@ import numpy as np
 
 from sonocor.classifiers.calibration import Calibration, calibrate, class_scores
 from sonocor.classifiers.card import Card
-from sonocor.classifiers.examples import FOLDS, FeatureTable, check_enough, check_folds, deal
+from sonocor.classifiers.examples import (
+    FOLDS,
+    Example,
+    FeatureTable,
+    check_enough,
+    check_folds,
+    deal,
+    tabulate,
+)
 from sonocor.classifiers.method import Case, Method
 from sonocor.classifiers.model import Model, undecided
 from sonocor.classifiers.novelty import survey
@@ -30,6 +39,25 @@ class Provenance:
     labelled_by: str
     limits: tuple[str, ...] = ()
     simulated: bool = False
+
+
+def learn(
+    method: Method[Case],
+    examples: Sequence[Example[Case]],
+    provenance: Provenance,
+    progress: Progress = silent,
+) -> tuple[Model[Case], tuple[tuple[str, str], ...]]:
+    """Train on cases. Returns the model, and the name and fault of each case left out."""
+    if method.fallback and not all(method.applies(example.case) for example in examples):
+        return learn(method.fallback, examples, provenance, progress)
+    own = part(progress, 0, 0.6) if method.fallback else progress
+    table = tabulate(method, examples, part(own, 0, 0.4))
+    model = train(method, table, provenance, part(own, 0.4, 1))
+    if method.fallback:
+        spare, _ = learn(method.fallback, examples, provenance, part(progress, 0.6, 1))
+        spare = replace(spare, card=replace(spare.card, version=model.card.version))
+        model = replace(model, card=replace(model.card, fallback=spare.card), fallback=spare)
+    return model, table.left_out
 
 
 def train(
@@ -181,8 +209,10 @@ def _limits(method: Method[Case], table: FeatureTable) -> list[str]:
     for condition in method.conditions:
         seen = table.conditions[condition.field]
         known = [value for value in seen if value is not None]
-        if known and np.isfinite(condition.tolerance):
-            limits.append(f"It knows a {condition.name} of {condition.span(known)} only.")
+        if known:
+            limits.append(
+                f"Its {condition.name} is {condition.span(known)}; it abstains on others."
+            )
         elif None in seen:
             limits.append(f"It ignores the {condition.name}, which not all training cases had.")
         else:

@@ -1,0 +1,169 @@
+"""The pooled fuzzy wavenet's hidden layers, and the other views of a library image.
+
+The paper's rule layer ties each node to one pixel, so a shift of a few pixels changes them all.
+Here the same two ideas, Mexican-hat memberships and products of neighbours' memberships, are
+averaged over cells of the image, and over rings around a drawn region.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from sonocor.classifiers.fuzzy import mexican_hat
+from sonocor.classifiers.method import Unsuitable
+from sonocor.library.case import Box, LibraryCase
+
+WHOLE_BLOCKS = (704, 704, 448)
+REGION_BLOCKS = (704, 176, 448, 704, 264, 4)
+SMALLEST_REGION = 0.01
+_SURROUNDINGS = 0.375
+_RING_SIDE = 48
+
+
+def pixels(case: LibraryCase, side: int) -> np.ndarray:
+    """The paper's input: the image's standardised pixels in raster order."""
+    return _whole(case, side).ravel()
+
+
+def whole_features(case: LibraryCase) -> np.ndarray:
+    coarse = _whole(case, 64)
+    blocks = (
+        _rules(_whole(case, 128), cells=8),
+        _rules(coarse, cells=8),
+        _pooled(_memberships(coarse, -1, 2, 7), cells=8),
+    )
+    return np.concatenate([block.ravel() for block in blocks])
+
+
+def region_features(case: LibraryCase) -> np.ndarray:
+    """The image, the region with a margin, a fixed field around it, its rings, and its place."""
+    box = _region(case)
+    close = _standardised(case.view(32, box.scaled(1.8)))
+    around = _standardised(case.view(32, Box(box.cx, box.cy, _SURROUNDINGS, _SURROUNDINGS)))
+    blocks = (
+        _rules(_whole(case, 128), cells=8),
+        _rules(close, cells=4, step=2),
+        _pooled(_memberships(close, -1.5, 1.5, 7), cells=8),
+        _rules(around, cells=8),
+        _rings(case, box),
+        _place(box),
+    )
+    return np.concatenate([block.ravel() for block in blocks])
+
+
+def whole_signature(case: LibraryCase) -> np.ndarray:
+    """Layout, spread of grey levels, texture at four scales and in the corners, and shape."""
+    image = _whole(case, 128)
+    blurred = [image, *(_blur(image, sigma) for sigma in (0.7, 1.5, 3, 6))]
+    detail = np.diff(blurred, axis=0)
+    corners = np.roll(image, (12, 12), axis=(0, 1))[:24, :24]
+    return np.concatenate(
+        [
+            (_cells(6, 128) @ image @ _cells(6, 128).T).ravel(),
+            np.quantile(image[::2, ::2], (0.02, 0.1, 0.25, 0.5, 0.75, 0.9)),
+            np.log(detail.std(axis=(1, 2)) + 1e-3),
+            np.log(np.abs(np.diff(image, axis=0)).mean(keepdims=True).ravel() + 1e-3),
+            np.log([np.abs(np.diff(image)).mean() + 1e-3, corners.std() + 0.02]),
+            [np.log(case.grey.shape[1] / case.grey.shape[0])],
+        ]
+    )
+
+
+def region_signature(case: LibraryCase) -> np.ndarray:
+    box = _region(case)
+    inside = _log_brightness(case, box)[12:-12, 12:-12]
+    return np.concatenate(
+        [whole_signature(case), _place(box), [inside.mean(), np.log(inside.std() + 1e-3)]]
+    )
+
+
+def _region(case: LibraryCase) -> Box:
+    if case.box is None:
+        raise Unsuitable("The model needs a region drawn on the image.")
+    if min(case.box.width, case.box.height) < SMALLEST_REGION:
+        raise Unsuitable("The region is too small.")
+    return case.box
+
+
+def _place(box: Box) -> np.ndarray:
+    return np.array([4 * box.cx, 4 * box.cy, np.log(box.width), np.log(box.height)], np.float32)
+
+
+def _whole(case: LibraryCase, side: int) -> np.ndarray:
+    if case.grey.min() == case.grey.max():
+        raise Unsuitable("The image is blank.")
+    return _standardised(case.view(side))
+
+
+def _standardised(image: np.ndarray) -> np.ndarray:
+    return (image - image.mean()) / (image.std() + 1e-3)
+
+
+def _blur(image: np.ndarray, sigma: float) -> np.ndarray:
+    return _gaussian(len(image), sigma) @ image @ _gaussian(len(image), sigma).T
+
+
+@cache
+def _gaussian(side: int, sigma: float) -> np.ndarray:
+    distance = np.subtract.outer(np.arange(side), np.arange(side)) / sigma
+    return _averaging(np.exp(-(distance**2) / 2) * (np.abs(distance) < 4))
+
+
+@cache
+def _cells(cells: int, side: int) -> np.ndarray:
+    """Weights of cells that overlap, so that nothing jumps as it crosses a border."""
+    position = (np.arange(side) + 0.5) * cells / side - 0.5
+    return _averaging(np.maximum(0, 1 - np.abs(position - np.arange(cells)[:, None])))
+
+
+def _averaging(weights: np.ndarray) -> np.ndarray:
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _memberships(image: np.ndarray, low: float, high: float, labels: int) -> np.ndarray:
+    """The positive lobes of evenly spaced hats, which the outer labels extend to all beyond."""
+    position = (np.clip(image, low, high) - low) * ((labels - 1) / (high - low))
+    return np.maximum(0, mexican_hat(position - np.arange(labels, dtype=np.float32)[:, None, None]))
+
+
+def _pooled(maps: np.ndarray, cells: int) -> np.ndarray:
+    weights = _cells(cells, maps.shape[-1])
+    return np.sqrt(weights @ maps @ weights.T)
+
+
+def _rules(image: np.ndarray, cells: int, step: int = 1) -> np.ndarray:
+    """Each pixel's labels (darker than its surroundings, like them, brighter), and the rules
+    "darker then brighter" and "brighter then darker" in four directions."""
+    detail = image - _blur(image, 2 * step)
+    contrast = np.sqrt(_blur(detail * detail, 4 * step))
+    labels = _memberships(detail / (contrast + 0.3 * contrast.mean() + 1e-6), -1, 1, 3)
+    ends, maps = labels[::2], [labels]
+    for shift in ((0, step), (step, 0), (step, step), (step, -step)):
+        maps.append(np.roll(ends, shift, axis=(1, 2)) * ends[::-1])
+    return _pooled(np.concatenate(maps), cells)
+
+
+def _log_brightness(case: LibraryCase, box: Box) -> np.ndarray:
+    """Twice the region, against the typical tissue of the image."""
+    image = case.view(64)
+    tissue = np.median(image[image >= image.mean() - 1e-3])
+    return np.log(case.view(_RING_SIDE, box.scaled(2)) / (tissue + 1e-3) + 0.2)
+
+
+def _rings(case: LibraryCase, box: Box) -> np.ndarray:
+    """Labels of brightness, of slope along and across the radius, and of texture, ring by ring."""
+    image = _log_brightness(case, box)
+    y, x = (np.mgrid[:_RING_SIDE, :_RING_SIDE].astype(np.float32) + 0.5) * 4 / _RING_SIDE - 2
+    radius = np.hypot(x, y)
+    down, across = np.gradient(_blur(image, 0.7))
+    maps = np.concatenate(
+        [
+            _memberships(image, -1, 1, 7),
+            _memberships(image - np.median(image[radius < 0.7]), -0.6, 0.6, 7),
+            _memberships((across * x + down * y) / radius, -0.15, 0.15, 7),
+            _memberships(np.abs(across * y - down * x) / radius, 0, 0.12, 5),
+            _memberships(image - _blur(image, 2), -0.15, 0.15, 7),
+        ]
+    )
+    rings = np.maximum(0, 1 - 4 * np.abs(radius.ravel() - np.arange(0.1, 2, 0.25)[:, None]))
+    return np.sqrt(maps.reshape(len(maps), -1) @ _averaging(rings).T)

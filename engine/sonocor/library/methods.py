@@ -1,0 +1,60 @@
+"""The methods that sort library images: the paper's two networks, and Sonocor's pooled one."""
+
+from functools import partial
+from typing import Any
+
+from sonocor.classifiers.method import Method
+from sonocor.library import features
+from sonocor.library.case import LibraryCase
+
+PAPER_SIDES = {3: 50, 7: 100}
+
+
+def _output_layer(blocks: tuple[int, ...]) -> Any:
+    from sonocor.classifiers.ridge import PatientRidge
+
+    return PatientRidge(blocks)
+
+
+def _paper_network(labels: int) -> Any:
+    from sonocor.classifiers.wavenet import FuzzyWavenet
+
+    return FuzzyWavenet(labels, learning_rate=0.1, momentum=0.5, batch_size=16, max_epochs=5)
+
+
+WHOLE = Method[LibraryCase](
+    kind="library",
+    key="wavenet-whole",
+    title="Pooled fuzzy wavenet, whole image",
+    description="Mexican-hat memberships and rules on neighbouring pixels, averaged over 8 × 8 "
+    "cells at two scales, with a linear output layer.",
+    features=features.whole_features,
+    estimator=partial(_output_layer, features.WHOLE_BLOCKS),
+    signature=features.whole_signature,
+)
+REGION = Method[LibraryCase](
+    kind="library",
+    key="wavenet",
+    title="Pooled fuzzy wavenet",
+    description="Mexican-hat memberships and rules on neighbouring pixels, averaged over cells of "
+    "the image and over cells and rings of the drawn region, with a linear output layer.",
+    features=features.region_features,
+    estimator=partial(_output_layer, features.REGION_BLOCKS),
+    signature=features.region_signature,
+    applies=lambda case: case.box is not None,
+    fallback=WHOLE,
+)
+PAPER = tuple(
+    Method[LibraryCase](
+        kind="library",
+        key=f"wavenet-{labels}",
+        title=f"Fuzzy wavenet, {labels} labels",
+        description=f"The network of Mahmoud, Barsoum and Mahos (2005) on the whole image at "
+        f"{side} × {side} pixels, trained by back-propagation.",
+        features=partial(features.pixels, side=side),
+        estimator=partial(_paper_network, labels),
+        signature=features.whole_signature,
+    )
+    for labels, side in PAPER_SIDES.items()
+)
+METHODS = (REGION, WHOLE, *PAPER)
