@@ -82,7 +82,7 @@ class MainWindow(QMainWindow):
         self.go_home()
 
     def start(self, paths: Sequence[Path]) -> None:
-        """Open the files of the command line, or use the idle start to load what they would need."""
+        """Open the files of the command line, or else load what a first file will need."""
         if paths:
             self.open_files(paths)
         else:

@@ -106,7 +106,8 @@ class Worklist:
         with self._database.reading() as db:
             for site, day, value in db.execute(
                 "SELECT site, day, max(value) FROM studies JOIN measurements ON study = id "
-                "WHERE patient = ? AND key = ? AND NOT binned GROUP BY site, day ORDER BY site, day",
+                "WHERE patient = ? AND key = ? AND NOT binned "
+                "GROUP BY site, day ORDER BY site, day",
                 (patient_key, key),
             ):
                 sites.setdefault(site, {})[date.fromisoformat(day)] = value

@@ -1,0 +1,51 @@
+"""The third-party notices of a bundle, from the metadata of the libraries in it."""
+
+import sys
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+
+from sonocor_resources import FONTS
+
+PREAMBLE = """\
+Third-party software in Sonocor
+
+emd and pylibjpeg-libjpeg are under the GNU General Public License, version 3. Whoever passes this
+bundle on must do so under that licence, with the source of Sonocor and of those libraries.
+Qt, PySide6 and libsndfile are under the GNU Lesser General Public License. They are separate
+shared libraries here, which a user may replace. The bundle also holds system libraries of the
+computer that built it, under their own licences. Each model's card credits the data behind it.
+"""
+_LICENCE_NAMES = ("licen", "copying", "notice", "thirdpartynotices")
+
+
+def notices(modules: Iterable[str]) -> str:
+    """The name, version and licence texts of each distribution that these modules come from."""
+    owners = metadata.packages_distributions()
+    names = {name for module in modules for name in owners.get(module.split(".")[0], ())}
+    parts = [
+        PREAMBLE,
+        _part(f"Python {sys.version.split()[0]}", ["Python Software Foundation License"]),
+    ]
+    parts.append(_part("Fonts", [_read(FONTS / "LICENSE.txt")]))
+    for name in sorted(names - {"sonocor"}, key=str.lower):
+        package = metadata.distribution(name)
+        about = package.metadata.json
+        stated = about.get("license_expression") or about.get("license") or ""
+        classifiers = [c for c in about.get("classifier", ()) if c.startswith("License")]
+        files = [
+            Path(str(file.locate()))
+            for file in package.files or ()
+            if file.name.lower().startswith(_LICENCE_NAMES) and file.suffix not in (".py", ".pyc")
+        ]
+        texts = [str(stated), *classifiers, *map(_read, files)]
+        parts.append(_part(f"{name} {package.version}", texts))
+    return "\n".join(parts)
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace")
+
+
+def _part(title: str, texts: list[str]) -> str:
+    return "\n".join(["=" * 80, title, "=" * 80, *dict.fromkeys(filter(None, texts)), ""])
