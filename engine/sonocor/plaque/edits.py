@@ -10,6 +10,7 @@ from sonocor.core.classification import Classification
 from sonocor.core.edit import Edit
 from sonocor.core.errors import SonocorError
 from sonocor.formats.image import Image
+from sonocor.formats.roi import read_rois
 from sonocor.plaque import imt
 from sonocor.plaque.calibration import Calibration, distance_mm
 from sonocor.plaque.classify import classify
@@ -70,6 +71,12 @@ def record(name: str, classification: Classification | None) -> Edit[PlaqueState
         return replace(state, plaques=tuple(plaques))
 
     return Edit(f"Classify {name}", apply)
+
+
+def read_plaques(image: Image, path: Path) -> list[Plaque]:
+    """The outlines in a file, not yet measured. One with no side takes the image's."""
+    rois = read_rois(path, (image.height, image.width))
+    return [Plaque(replace(roi, side=roi.side or image.side)) for roi in rois]
 
 
 def relabel(mark: Mark, **labels: Any) -> Mark:

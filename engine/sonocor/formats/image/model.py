@@ -107,7 +107,8 @@ class Image:
     def frame(self, index: int = 0) -> Pixels:
         """Grey (rows, columns) or RGB (rows, columns, 3), with any palette applied. Read-only."""
         if not 0 <= index < self.frame_count:
-            raise InputError(self.origin.path, f"has no such frame: it has {self.frame_count}")
+            frames = f"its frames are numbered 0 to {self.frame_count - 1}"
+            raise InputError(self.origin.path, f"has no frame {index}; {frames}")
         return self.decode(index)
 
     def grey(self, index: int = 0) -> Pixels:

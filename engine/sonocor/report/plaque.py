@@ -1,0 +1,123 @@
+"""The plaque study's part of a report."""
+
+from collections.abc import Iterator
+
+from sonocor.core.errors import SonocorError
+from sonocor.core.modality import History, Related
+from sonocor.formats.image import Image
+from sonocor.plaque import wording
+from sonocor.plaque.areas import BLACK_BELOW, LEAST_WHITE_MM2, WHITE_ABOVE
+from sonocor.plaque.calibration import ADVENTITIA_GREY, scale_at
+from sonocor.plaque.measures import TISSUES, measure
+from sonocor.plaque.modality import previous
+from sonocor.plaque.state import Plaque, PlaqueState
+from sonocor.report import plaque_figures as figures
+from sonocor.report.blocks import (
+    Block,
+    Columns,
+    Conclusion,
+    Facts,
+    Heading,
+    Notice,
+    Paragraph,
+    Section,
+    Table,
+    Tiles,
+)
+
+_COMPARED = (
+    ("area_mm2", "Area, mm²", 1),
+    ("length_mm", "Length, mm", 1),
+    ("thickness_mm", "Thickness, mm", 1),
+    ("gsm", "GSM", 0),
+    ("jba_mm2", "JBA, mm²", 1),
+    ("plaque_type", "Type", 0),
+)
+_CRITERIA = (
+    f"Greys are scaled linearly so that blood is 0 and adventitia {ADVENTITIA_GREY}. The grey-scale "
+    "median (GSM) leaves out shadow, colour flow and burned-in marks. The juxtaluminal black area "
+    f"(JBA) is the largest area below grey {BLACK_BELOW} that reaches the lumen; it may be lipid "
+    "or thrombus, and does not diagnose a clot. Tissue map (Lal 2002): "
+    + ", ".join(f"{name} {low}–{high}" for name, (low, high) in TISSUES.items())
+    + f". Sonocor's conventions: types 1 to 4 change at 15%, 50% and 85% of pixels above grey "
+    f"{BLACK_BELOW}; a discrete white area is above grey {WHITE_ABOVE} and at least "
+    f"{LEAST_WHITE_MM2:g} mm². Stenosis, ulceration and stroke risk are not assessed."
+)
+
+
+def section(source: Image, state: PlaqueState, history: History) -> Section:
+    blocks: list[Block] = [Notice(note) for note in source.origin.notes]
+    for plaque in state.plaques:
+        blocks += _plaque(source, state, plaque)
+        if before := previous(plaque, history):
+            blocks += _comparison(plaque, *before)
+    blocks += _other_marks(source, state)
+    blocks.append(Conclusion())
+    blocks += _demonstrations(state)
+    if state.plaques:
+        blocks.append(Paragraph(_CRITERIA, small=True))
+    return Section("Plaque", tuple(blocks))
+
+
+def _plaque(image: Image, state: PlaqueState, plaque: Plaque) -> Iterator[Block]:
+    measures, reading = plaque.measures, measure(image, plaque.roi, state.calibration)
+    yield Heading(wording.title(plaque))
+    yield Tiles(wording.tiles(measures))
+    if measures.notes:
+        yield Notice(" ".join(measures.notes))
+    title = "Close-up" if measures.gsm is None else "Tissue map"
+    whole = figures.overview(image, state.calibration, plaque.frame, [plaque])
+    yield Columns(((whole,), (figures.close_up(image, plaque, reading, title),)))
+    facts = wording.details(measures)
+    if measures.mm_per_px:
+        note = scale_at(image, state.calibration, plaque.roi.outline).note
+        facts += (("Scale", f"{wording.pixel_size(measures.mm_per_px)}, {note}"),)
+    if (answer := plaque.classification) and not answer.simulated:
+        facts += (("Classifier", wording.verdict(answer)),)
+    facts += tuple(
+        (f"bior3.1: {name}", value) for name, value in wording.wavelet_facts(measures)[:3]
+    )
+    yield Columns(((figures.histogram(plaque, reading),), (Facts(facts),)))
+
+
+def _comparison(now: Plaque, study: Related, then: Plaque) -> Iterator[Block]:
+    day, rows = f"{study.day:%d %b %Y}", []
+    for key, name, decimals in _COMPARED:
+        old, new = getattr(then.measures, key), getattr(now.measures, key)
+        change = wording.UNKNOWN
+        if old is not None and new is not None:
+            change = f"{round(new, decimals) - round(old, decimals):+.{decimals}f}"
+        rows.append((name, wording.number(old, decimals), wording.number(new, decimals), change))
+    picture: Block
+    try:
+        image = study.source()
+        reading = measure(image, then.roi, study.state.calibration)
+        picture = figures.close_up(image, then, reading, f"{then.name}, {day}")
+    except SonocorError:
+        picture = Paragraph("The earlier image could not be read.", small=True)
+    yield Heading(f"{now.site}: beside the study of {day}")
+    yield Columns(((picture,), (Table(("", day, "Now", "Change"), tuple(rows)),)))
+
+
+def _other_marks(image: Image, state: PlaqueState) -> Iterator[Block]:
+    if not state.marks:
+        yield Paragraph("Nothing has been marked on this image.")
+        yield figures.overview(image, state.calibration, 0, ())
+    others = (*state.walls, *state.callipers)
+    if others:
+        yield Heading("Intima-media thickness" if not state.callipers else "Other measurements")
+    for frame in sorted({mark.frame for mark in others}):
+        marks = [mark for mark in others if mark.frame == frame]
+        listed: list[Block] = []
+        for mark in marks:
+            listed.append(Facts(wording.mark_facts(mark), wording.title(mark)))
+            listed += [Paragraph(note, small=True) for note in wording.notes(mark)]
+        yield Columns(((figures.overview(image, state.calibration, frame, marks),), tuple(listed)))
+
+
+def _demonstrations(state: PlaqueState) -> Iterator[Block]:
+    """A simulated model's answer is no finding, so it comes after the conclusion."""
+    for plaque in state.plaques:
+        if (answer := plaque.classification) and answer.simulated:
+            text = f"Demonstration only, from a model trained on simulations. {plaque.name}"
+            yield Paragraph(f"{text}: {wording.verdict(answer)}", small=True)
