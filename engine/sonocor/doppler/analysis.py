@@ -1,0 +1,107 @@
+"""From sound or a picture of a spectrum to a trace and its beats."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.core.progress import Progress, silent
+from sonocor.doppler import picture
+from sonocor.doppler.beats import find_beats
+from sonocor.doppler.envelope import Envelopes, block_means, trace_side
+from sonocor.doppler.overload import overloaded
+from sonocor.doppler.sonogram import Power, Sonogram, sonogram_of
+from sonocor.doppler.state import Beat, Strip, Trace, Tracing
+from sonocor.formats.image import Image
+from sonocor.formats.sound import Sound
+
+Source = Sound | Image
+_STRETCH_S = 40.0
+_DEPTH_DB, _DEPTH_IN_OVERLOAD_DB, _DEPTH_BELOW_SYSTOLE_DB = 22.0, 12.0, 38.0
+_WALL_HZ, _WALL_PIXELS = 100.0, 3
+
+
+def sonogram(source: Source, tracing: Tracing, *, cleaned: bool = False) -> Sonogram:
+    """The sonogram with the artery above the baseline. A picture must have its strip, and is
+    `cleaned` of the scanner's writing for measuring but not for showing."""
+    if isinstance(source, Sound):
+        spectra = sonogram_of(source)
+    else:
+        assert tracing.strip is not None
+        spectra = picture.sonogram_of(source, tracing.strip, cleaned=cleaned)
+    return (spectra.inverted() if tracing.inverted else spectra).shifted(tracing.baseline_shift)
+
+
+def first_tracing(source: Source, strip: Strip | None = None) -> Tracing:
+    """Settings that put the pulsating flow on top, and unwrap it if it aliases and there is room."""
+    wall_filter = _WALL_PIXELS * strip.per_pixel if strip else _WALL_HZ
+    plain = Tracing(wall_filter, strip=strip)
+    spectra = sonogram(source, plain, cleaned=True)
+    if not spectra.two_sided:
+        return plain
+    length = min(spectra.n_frames, round(4 / spectra.dt_s))
+    count = min(-(-spectra.n_frames // length), 5)
+    starts = np.linspace(0, spectra.n_frames - length, count).astype(int)
+    blocks = np.hstack([block_means(spectra.power(range(s, s + length))) for s in starts])
+    rows = np.arange(spectra.n_rows) - spectra.zero_row
+    clear = np.abs(rows) > wall_filter / spectra.step + 1
+    if blocks.shape[1] < 5 or not clear.any():
+        return plain
+    blocks = blocks + np.roll(blocks, 1, axis=0) + np.roll(blocks, -1, axis=0)
+    calm, loud = np.quantile(blocks, (0.2, 0.98), axis=1)
+    faint = np.quantile(loud[clear], 0.98) / 1000 + 1e-20
+    pulsing = np.maximum(np.log((loud + faint) / (4 * calm + faint)), 0) * clear
+
+    shift = 0
+    empty = clear & (pulsing == 0) & (loud < 3 * loud[clear].min() + faint)
+    if pulsing[0] and pulsing[-1] and empty.any():
+        bounds = np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2)
+        cut = int(bounds[np.diff(bounds).argmax()].mean())
+        shift = cut if cut < spectra.zero_row else cut - spectra.n_rows
+    weights = np.roll(pulsing, -shift) * (rows + shift)
+    inverted = bool(-weights[weights < 0].sum() > 1.2 * weights[weights > 0].sum())
+    share = (-shift if inverted else shift) / spectra.n_rows
+    return replace(plain, inverted=inverted, baseline_shift=share)
+
+
+def measure(
+    source: Source, tracing: Tracing, progress: Progress = silent
+) -> tuple[Trace, tuple[Beat, ...]]:
+    """Trace with these settings. Noise and broadening are judged afresh every 40 s or so."""
+    spectra = sonogram(source, tracing, cleaned=True)
+    count = spectra.n_frames
+    maximum, mean = np.zeros((2, 2, count), np.float32)
+    aliased, clipped = np.zeros((2, count), bool)
+    cuts = np.linspace(0, count, max(round(spectra.duration_s / _STRETCH_S), 1) + 1).astype(int)
+    for start, stop in pairwise(cuts):
+        progress(start / count, "Tracing the spectrum")
+        frames = range(start, stop)
+        if isinstance(source, Sound):
+            clipped[start:stop] = overloaded(source, frames, spectra.dt_s)
+        sides = _both_sides(spectra, spectra.power(frames), tracing, clipped[start:stop])
+        for k, side in enumerate(sides):
+            maximum[k, start:stop], mean[k, start:stop] = side.maximum, side.mean
+        aliased[start:stop] = sides[0].at_limit
+    step = np.float32(spectra.step)
+    trace = Trace(spectra.unit, spectra.dt_s, maximum * step, mean * step, bool(aliased.sum() > 3))
+    return trace, find_beats(trace, {"clipped": clipped, "aliased": aliased})
+
+
+def _both_sides(
+    spectra: Sonogram, power: Power, tracing: Tracing, clipped: NDArray[np.bool_]
+) -> list[Envelopes]:
+    """The artery's direction, then the opposite one if there is one."""
+    from scipy.ndimage import uniform_filter1d
+
+    zero = spectra.zero_row
+    sides = [power[zero:], power[zero::-1]][: 1 + spectra.two_sided]
+    wall = max(round(tracing.wall_filter / spectra.step), 1)
+    strongest = np.max([side[wall + 3 :].max(axis=0, initial=0) for side in sides], axis=0)
+    strongest = uniform_filter1d(strongest, 5) / 2
+    depth_db = np.where(clipped, _DEPTH_IN_OVERLOAD_DB, _DEPTH_DB)
+    faintest = np.maximum(
+        strongest * 10 ** (-depth_db / 10),
+        np.quantile(strongest, 0.9) * 10 ** (-_DEPTH_BELOW_SYSTOLE_DB / 10),
+    ).astype(np.float32)
+    return [trace_side(side, faintest, wall) for side in sides]

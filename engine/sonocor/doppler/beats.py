@@ -1,0 +1,139 @@
+"""Beats in a maximum envelope, their landmarks, and how far each can be trusted."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.doppler.state import GOOD_QUALITY, Beat, Point, Trace
+
+Wave = NDArray[np.float32]
+_SHORTEST_S = 0.25
+_LONGEST_S = 2.5
+_NEIGHBOURS = 24
+
+
+def find_beats(trace: Trace, spoiled: dict[str, NDArray[np.bool_]]) -> tuple[Beat, ...]:
+    """The whole beats, or none if they do not repeat as a pulse does. `spoiled` marks the frames
+    that are "aliased" or "clipped"."""
+    from scipy.ndimage import gaussian_filter1d
+
+    dt = trace.dt_s
+    forward, reverse = trace.maximum
+    wave = np.where(forward > 0, forward, -reverse)
+    smooth = gaussian_filter1d(forward, 0.02 / dt, mode="nearest")
+    peaks = _systoles(smooth, dt)
+    feet = [foot for peak in peaks if (foot := _foot(forward, peak, dt)) is not None]
+    beats: list[Beat] = []
+    for group in np.array_split(np.arange(len(feet)), len(feet) // _NEIGHBOURS + 1):
+        starts = [feet[k] for k in range(group[0], min(group[-1] + 2, len(feet)))] if feet else []
+        if len(starts) < 2:
+            continue
+        qualities = _likeness(smooth, trace.mean[0], starts, dt)
+        if np.mean(qualities >= GOOD_QUALITY) < 0.34:
+            continue
+        for (start, end), quality in zip(pairwise(starts), qualities, strict=True):
+            if _SHORTEST_S <= (end - start) * dt <= _LONGEST_S:
+                beat = _beat(trace, wave, start, end, float(quality))
+                for name, frames in spoiled.items():
+                    if frames[start:end].sum() > 1:
+                        late = beat.spoiled_end or bool(frames[end - round(0.03 / dt)])
+                        beat = replace(beat, spoiled=name, spoiled_end=late)
+                beats.append(beat)
+    return tuple(beats)
+
+
+def _systoles(smooth: Wave, dt: float) -> list[int]:
+    """Peaks whose rise times their height comes near that of the typical one nearby."""
+    from scipy.ndimage import (
+        maximum_filter1d,
+        median_filter,
+        minimum_filter1d,
+    )
+    from scipy.signal import find_peaks
+
+    span = 2 * round(0.12 / dt) + 1
+    rise = smooth - minimum_filter1d(smooth, span, origin=span // 2, mode="nearest")
+    rise *= smooth
+    every = round(0.1 / dt)
+    nearby = maximum_filter1d(rise, round(1.6 / dt))[::every]
+    typical = median_filter(nearby, min(61, len(nearby) | 1), mode="reflect")
+    needed = np.maximum(0.4 * np.repeat(typical, every)[: len(rise)], 0.15 * smooth**2)
+    peaks, _ = find_peaks(
+        np.append(rise, 0), needed[np.r_[: len(rise), -1]] + 1e-6, None, 0.27 / dt
+    )
+
+    # A lesser wave soon after systole, or soon before it, belongs to that beat.
+    tall = smooth[peaks] > 0.85 * maximum_filter1d(smooth, round(1.6 / dt))[peaks]
+    if tall.sum() < 2:
+        return list(peaks)
+    period = np.quantile(np.diff(peaks[tall]), 0.4, method="lower")
+    reach = maximum_filter1d(smooth, 2 * round(min(0.55 * period, 0.6 / dt)) + 1)
+    return list(peaks[smooth[peaks] > 0.85 * reach[peaks]])
+
+
+def _foot(wave: Wave, peak: int, dt: float) -> int | None:
+    """The last frame before `peak` within a tenth of the rise from the level before it."""
+    first = max(peak - round(0.3 / dt), 0)
+    lead = wave[first : peak + 1]
+    halfway = np.flatnonzero(lead < (lead.min() + lead[-1]) / 2)
+    if not len(halfway):
+        return None
+    before = lead[max(halfway[-1] - round(0.12 / dt), 0) : halfway[-1] + 1]
+    low = np.sort(before)[len(before) // 4]
+    foot = first + np.flatnonzero(lead[: halfway[-1] + 1] <= low + 0.08 * (lead[-1] - low))[-1]
+    return int(foot) if foot * dt >= 0.04 else None
+
+
+def _likeness(wave: Wave, mean: Wave, feet: list[int], dt: float) -> NDArray[np.float64]:
+    """One minus each beat's distance from the median beat, over that beat's own size."""
+    lengths = np.diff(feet)
+    usual = np.median(lengths)
+    frames = np.array(feet)[:, None] + np.arange(-round(0.03 / dt), round(usual) - 4)
+    inside = frames < np.append(feet[1:], len(wave))[:, None]
+    shapes = np.where(inside, wave[np.minimum(frames, len(wave) - 1)], np.nan)
+    typical = np.nanmedian(shapes, axis=0)
+    size = 0.7 * np.sqrt(np.mean(typical**2)) + 0.3 * typical.max() + 1e-9
+    distance = np.sqrt(np.nanmean((shapes - typical) ** 2, axis=1)) / size
+    height = np.abs(np.nanmax(shapes, axis=1) / (typical.max() + 1e-9) - 1)
+    distance = np.maximum(distance, 1.3 * height)[:-1] * len(feet) / (len(feet) - 1) * 0.9
+
+    # A missed upstroke doubles a beat. A beep or a burst of hiss comes and goes at one pitch.
+    whole = (lengths < 1.75 * usual) & (lengths > 0.45 * usual)
+    pitch = np.median(mean[frames[:-1].clip(max=len(mean) - 1)], axis=0)
+    pitch = np.sort(pitch[pitch > 0])[3:-3]
+    sweeps = len(pitch) > 3 and pitch[-1] > 1.15 * pitch[0]
+    return np.clip(1 - distance, 0, 1) * whole * sweeps
+
+
+def _beat(trace: Trace, wave: Wave, start: int, end: int, quality: float) -> Beat:
+    dt = trace.dt_s
+    cycle = wave[start:end]
+    crest = int(cycle[: max(len(cycle) * 2 // 3, 1)].argmax())
+    near = slice(max(start + crest - 2, 0), start + crest + 3)
+    end_diastole = float(np.sort(wave[end - round(0.03 / dt) : end])[1])
+    lowest = np.convolve(cycle, np.ones(7) / 7, "valid").min()
+    share = trace.mean[0, near].sum() / max(wave[near].sum(), 1e-9)
+    return Beat(
+        start_s=start * dt,
+        end_s=end * dt,
+        peak=Point((start + crest) * dt, float(cycle[crest])),
+        end_diastole=Point(end * dt - 0.015, end_diastole),
+        minimum=float(min(lowest, end_diastole)),
+        time_average=float(cycle.mean()),
+        mean_at_peak=float(cycle[crest] * np.clip(share, 0, 1)),
+        acceleration_s=_first_summit(cycle[: crest + 1], dt) * dt,
+        quality=round(quality, 3),
+    )
+
+
+def _first_summit(upstroke: Wave, dt: float) -> int:
+    """The first peak or bend: where, past two thirds of its rise, the upstroke levels off."""
+    step = round(0.02 / dt)
+    if len(upstroke) <= 2 * step:
+        return len(upstroke) - 1
+    ahead = upstroke[step:] - upstroke[:-step]
+    high = upstroke[:-step] > upstroke[0] + 0.67 * (upstroke[-1] - upstroke[0])
+    level = np.flatnonzero(high & (ahead < 0.1 * ahead.max()))
+    return int(level[0]) + step // 2 if len(level) else len(upstroke) - 1

@@ -1,0 +1,78 @@
+"""From the outer edge of a spectrum back to its fastest scatterer.
+
+A scatterer is heard only while it crosses the beam and the analysis window, so its line has a
+width, and the visible edge lies beyond it. How far depends on the profile: the fastest scatterer
+is at half height on the edge of a parabolic flow's flat spectrum, and at the summit of a plug's
+line. For V·(1 − rⁿ) the density at a distance x under the maximum is x^(2/n − 1). That shape,
+blurred by a Gaussian, is fitted to the mean spectrum at the systolic peaks, and again in diastole.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.doppler.sonogram import Power
+
+_BLUNTNESS = np.array([0.02, 0.12, 0.25, 0.4, 0.6, 0.8, 1.0, 1.25])
+"""2/n, from a plug to a little sharper than a parabola."""
+_Z = np.linspace(-40, 8, 961)
+
+
+def remove_broadening(power: Power, floor: Power, edge: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The maximum envelope, given the outer edge in each frame."""
+    from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
+
+    flowing = edge > 0
+    if flowing.sum() < 10:
+        return np.zeros_like(edge)
+    smooth = gaussian_filter1d(edge, 1.2, mode="nearest")
+    broad = gaussian_filter1d(edge, 3, mode="nearest")
+    summits = (broad == maximum_filter1d(broad, 61)) & (broad > 0.9 * maximum_filter1d(broad, 301))
+    systole = maximum_filter1d(summits & flowing, 3) & flowing
+    slope = np.abs(np.gradient(broad))
+    slow = minimum_filter1d(flowing, 7) & (broad <= np.quantile(broad[flowing], 0.4))
+    diastole = slow & (slope <= np.median(slope[slow])) if slow.any() else slow
+
+    levels, excesses = [], []
+    for chosen in (diastole, systole):
+        frames = np.flatnonzero(chosen)
+        frames = frames[:: len(frames) // 400 + 1]
+        if len(frames) and (level := float(np.median(smooth[frames]))) > max(levels, default=0):
+            levels.append(level)
+            excesses.append(_excess(power[:, frames] - floor[:, None], smooth[frames], level))
+    if not levels:
+        return smooth * flowing
+    return (np.maximum(smooth - np.interp(smooth, levels, excesses), 0) * flowing).astype("f4")
+
+
+def _excess(spectra: Power, edges: NDArray[np.float32], level: float) -> float:
+    """How many rows these edges lie above the fastest scatterer."""
+    widest = max(2.0, 0.02 * level)
+    offsets = np.linspace(-min(max(5.5 * widest, 0.15 * level), level - 2.5), widest, 22)
+    rows = np.clip(edges + offsets[:, None], 0, len(spectra) - 1.001)
+    below, frames = rows.astype(int), np.arange(len(edges))
+    lower, upper = spectra[below, frames], spectra[below + 1, frames]
+    profiles = lower + (upper - lower) * (rows - below)
+    strength = np.maximum(profiles.mean(axis=0), 0)
+    weights = 1 / (strength + np.median(strength) + 1e-30)
+    profile = np.sqrt(np.maximum(profiles @ weights, 0))
+    if not profile.any():
+        return 0.0
+
+    widths = np.geomspace(0.65, widest, 8)[:, None, None]
+    excesses = np.linspace(-0.3 * widest, 3.2 * widest, 36)
+    z = (offsets + excesses[:, None]) / widths
+    models = _shapes()[:, np.clip(np.rint((z - _Z[0]) * 20).astype(int), 0, len(_Z) - 1)]
+    explained = (models @ profile) ** 2 / (np.square(models).sum(axis=-1) + 1e-12)
+    misfit = np.maximum(1 - explained / (profile @ profile), 1e-9)
+    belief = ((misfit.min() / misfit) ** 5).sum(axis=(0, 1))
+    return float(belief @ excesses / belief.sum())
+
+
+@cache
+def _shapes() -> NDArray[np.float64]:
+    """Amplitude at `_Z` line widths above the maximum, for each bluntness."""
+    depths = np.arange(0, 46, 0.1)
+    blood = np.diff(depths ** _BLUNTNESS[:, None], axis=1)
+    return np.sqrt(blood @ np.exp(-0.5 * (_Z + depths[:-1, None] + 0.05) ** 2))

@@ -1,0 +1,109 @@
+"""The vessel diagram as shapes in a box of 100 by 100, for the window and the report to draw.
+
+It is a sketch from the front, with the patient's right on the left. The narrowing shows the grade,
+not the plaque's true shape or place.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.doppler.duplex.grading import assess
+from sonocor.doppler.duplex.readings import Readings
+from sonocor.doppler.duplex.worksheet import Direction, Grade, Seen, Worksheet
+from sonocor.doppler.state import Side, Site, Vessel
+
+BLOOD, PLAQUE, STENT = "#dc7f7a", "#e9c46a", "#5f6b7a"
+Points = NDArray[np.float64]
+
+# The right side's vessels, as (y, x, half width) from the bottom up, and where their labels stand.
+_COURSES = {
+    Vessel.CCA: ((97, 32, 2.7), (60, 32, 2.7), (52, 31.7, 3.6)),
+    Vessel.ICA: ((60, 32, 2.7), (52, 30.6, 3.4), (44, 27.6, 3.1), (33, 25.4, 2), (14, 25, 1.9)),
+    Vessel.ECA: ((58, 32.6, 2), (50, 33.6, 1.8), (40, 36, 1.5), (26, 37, 1.3), (14, 37, 1.1)),
+    Vessel.VERTEBRAL: ((97, 7, 1.1), (80, 5.5, 1.1), (14, 5.5, 1.1)),
+}
+_LABELS = {
+    Vessel.ICA: (16, 24),
+    Vessel.BULB: (18, 50),
+    Vessel.CCA: (22, 72),
+    Vessel.ECA: (43.6, 34),
+    Vessel.VERTEBRAL: (16.5, 90),
+}
+_NARROWING = {
+    Grade.UNDER_50: 0.3,
+    Grade.FROM_50: 0.6,
+    Grade.FROM_70: 0.8,
+    Grade.NEAR_OCCLUSION: 0.94,
+}
+_ARROWS = {Direction.ANTEGRADE: (-1,), Direction.RETROGRADE: (1,), Direction.BIDIRECTIONAL: (-1, 1)}
+
+
+@dataclass(frozen=True)
+class Shape:
+    points: Points
+    colour: str
+
+
+@dataclass(frozen=True)
+class Label:
+    """Text centred on `x`, with its baseline at `y`."""
+
+    x: float
+    y: float
+    text: str
+    strong: bool = False
+
+
+def diagram(sheet: Worksheet, found: Readings) -> tuple[list[Shape], list[Label]]:
+    shapes, labels = [], []
+    for side in Side:
+        origin, sign = (0, 1) if side is Side.RIGHT else (100, -1)
+        assessment = assess(sheet, found, side)
+        for shape in _shapes(sheet, side, assessment.grade):
+            shapes.append(Shape(shape.points * (sign, 1) + (origin, 0), shape.colour))
+        labels.append(Label(origin + sign * 25, 4.5, side))
+        labels.append(Label(origin + sign * 25, 10, assessment.headline, strong=True))
+        for vessel, (x, y) in _LABELS.items():
+            labels.append(Label(origin + sign * x, y, vessel))
+            if reading := found.get(Site(side, vessel)):
+                labels.append(Label(origin + sign * x, y + 4.6, reading.velocities, strong=True))
+    return shapes, labels
+
+
+def _shapes(sheet: Worksheet, side: Side, grade: Grade | None) -> list[Shape]:
+    said = sheet.of(side)
+    shapes = []
+    for vessel, course in _COURSES.items():
+        y, x, half = _course(vessel, course[0][0], course[-1][0])
+        shapes.append(Shape(_between(y, x - half, x + half), BLOOD))
+    if grade is Grade.OCCLUSION:
+        y, x, half = _course(Vessel.ICA, 45, 14)
+        shapes.append(Shape(_between(y, x - half, x + half), STENT))
+    elif grade in _NARROWING:
+        y, x, half = _course(Vessel.ICA, 47, 30)
+        depth = _NARROWING[grade] * half * np.sin(np.linspace(0, np.pi, len(y))) ** 1.5
+        shapes.append(Shape(_between(y, x - half, x - half + 1.2 * depth), PLAQUE))
+        shapes.append(Shape(_between(y, x + half - 0.8 * depth, x + half), PLAQUE))
+    if said.seen is Seen.STENT:
+        for top in range(32, 48, 2):
+            y, x, half = _course(Vessel.ICA, top + 0.5, top)
+            shapes.append(Shape(_between(y, x - half, x + half), STENT))
+    for way in _ARROWS.get(said.vertebral, ()) if said.vertebral else ():
+        head = np.array([(3, 66 + way), (8, 66 + way), (5.5, 66 + 6 * way)], float)
+        shapes.append(Shape(head, STENT))
+    return shapes
+
+
+def _course(vessel: Vessel, bottom: float, top: float) -> tuple[Points, Points, Points]:
+    """Heights from `bottom` to `top`, with the vessel's centre and half width at each."""
+    knots = np.array(_COURSES[vessel][::-1], float).T
+    y = np.linspace(bottom, top, 40)
+    blurred = y[:, None] + np.linspace(-3, 3, 9)
+    x, half = (np.interp(blurred, knots[0], values).mean(axis=1) for values in knots[1:])
+    return y, x, half
+
+
+def _between(y: Points, left: Points, right: Points) -> Points:
+    return np.column_stack([np.r_[left, right[::-1]], np.r_[y, y[::-1]]])

@@ -1,0 +1,161 @@
+"""The maximum and mean envelopes of one direction of flow, in rows above the baseline.
+
+Three steps: the noise in each row, from the moments at which no blood moves that fast; the outer
+edge of the outermost band that stands clear of it; and the distance from that edge back to the
+fastest scatterer (see `broadening`).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.doppler.broadening import remove_broadening
+from sonocor.doppler.sonogram import Power
+
+_BLOCK = 8
+_ABOVE_NOISE = 2.2
+_EVIDENCE = 6.0
+_MOST_FROM_A_ROW = 3.0
+_STEEPEST_NOISE = 2.5
+_STEP = 1.2
+
+
+@dataclass(frozen=True)
+class Envelopes:
+    """For each frame; zero where there is no flow. `at_limit` marks flow that reaches the last
+    row that the recording can hold."""
+
+    maximum: NDArray[np.float32]
+    mean: NDArray[np.float32]
+    at_limit: NDArray[np.bool_]
+
+
+def trace_side(power: Power, faintest: Power, wall: int) -> Envelopes:
+    """`power` starts at the baseline, and its rows below `wall` are ignored. Power under a
+    frame's `faintest` is taken for distortion of the flow's own sound, or its mirror image."""
+    from scipy.ndimage import minimum_filter1d, uniform_filter1d
+
+    n_frames = power.shape[1]
+    none = np.zeros(n_frames, np.float32)
+    noise = _noise(power, faintest, wall) if len(power) > wall + 3 else None
+    if noise is None:
+        return Envelopes(none, none, none > 0)
+    floor, top, limit = noise
+    smooth = power[:top].copy()
+    smooth[:, 1:] += power[:top, :-1]
+    smooth[:, :-1] += power[:top, 1:]
+    smooth /= 3
+    edge = _mended(_outer_edge(smooth, floor, faintest, wall))
+    at_limit = edge >= limit
+    edge = minimum_filter1d(edge, 3)  # takes back what the mean of three frames added in time
+    flowing = edge > 0
+    maximum = remove_broadening(power, floor, edge)
+
+    total, moment = np.zeros((2, n_frames), np.float32)
+    for row in range(wall, min(int(edge.max()) + 1, top)):
+        blood = (smooth[row] - floor[row]) * (edge >= row)
+        total += blood
+        moment += row * blood
+    total, moment = uniform_filter1d(total, 3), uniform_filter1d(moment, 3)
+    mean = np.divide(moment, total, out=none.copy(), where=flowing & (total > 0))
+    return Envelopes(maximum, np.clip(mean, 0, maximum), at_limit)
+
+
+def block_means(power: Power) -> Power:
+    """Means over 40 ms, which are steady enough for quantiles."""
+    count = power.shape[1] // _BLOCK
+    blocks = power[:, : count * _BLOCK].reshape(len(power), count, _BLOCK)
+    return blocks @ np.full(_BLOCK, 1 / _BLOCK, np.float32)
+
+
+def _noise(power: Power, faintest: Power, wall: int) -> tuple[Power, int, float] | None:
+    """Each row's noise, how many rows can hold flow, and the row at which the recording's band
+    ends. None if nothing comes and goes above the noise."""
+    from scipy.ndimage import uniform_filter1d
+
+    blocks = uniform_filter1d(block_means(power), 3, axis=0, mode="nearest")
+    level = blocks[wall:].sum(axis=0)
+    live = level > 1e-5 * np.quantile(level, 0.75) if len(level) > 4 else level < 0
+    if not live.any():
+        return None
+    blocks = blocks[:, live]
+    ranked = np.sort(blocks, axis=1)
+    floor = ranked[:, live.sum() // 5] / 0.68 + np.float32(1e-20)
+    edge = _outer_edge(blocks, floor, block_means(faintest[None])[0, live], wall)
+    seen = edge[edge > 0]
+    if len(seen) < max(3, 0.02 * len(edge)):
+        return None
+
+    _lower_under_diastole(floor, blocks, edge, wall)
+
+    # A filter or a lower pulse rate may end the band, flow and noise alike, below the last row.
+    loud = ranked[:, -1 - live.sum() // 30]
+    cliff = (floor[:-5] > 300 * floor[5:]) & (loud[:-5] > 300 * loud[5:])
+    cliff[: int(np.quantile(seen, 0.7)) + 2] = False
+    limit = int(cliff.argmax()) + 1 if cliff.any() else len(floor) - 1.5
+    return floor, min(int(1.15 * seen.max()) + 8, len(floor)), limit
+
+
+def _lower_under_diastole(floor: Power, blocks: Power, edge: Power, wall: int) -> None:
+    """Rows that diastolic flow seldom leaves have no quiet moment, so their quantile is flow.
+    Flow ends in a step and coloured noise does not: take the noise from just above the lowest
+    steps, and carry it down from there."""
+    top = min(int(1.2 * np.quantile(edge[edge > 0], 0.3)) + 4, len(floor))
+    rows = np.arange(max(wall + 2, int(0.36 * top)), top)
+    reach = np.maximum(rows // 9, 3)
+    slow = blocks[: top + top // 9 + 5, edge < top]
+    anchor, tilt = top - 1, _STEEPEST_NOISE
+    if len(rows) and slow.shape[1] >= 8:
+        sums = np.cumsum(np.log(np.pad(slow, ((1, top // 9 + 5), (0, 0)), "edge") + 1e-30), axis=0)
+        below = (sums[rows] - sums[np.maximum(rows - reach, 0)]) / np.minimum(reach, rows)[:, None]
+        steps = below - (sums[rows + reach + 1] - sums[rows + 1]) / reach[:, None]
+        at, clear = rows[steps.argmax(axis=0)], steps.max(axis=0) > _STEP
+        if clear.mean() > 0.5:
+            low, high = np.quantile(at[clear], (0.1, 0.35), method="nearest")
+            quiet = np.median(slow[:top, clear & (at >= low) & (at <= high)], axis=1) * 1.05
+            anchor, tilt = min(high + 3, anchor), 1.0
+            floor[anchor:top] = np.minimum(floor[anchor:top], quiet[anchor:] + 1e-20)
+    weight = np.arange(1, anchor + 1) ** tilt
+    weighted = (floor[1 : anchor + 1] * weight)[::-1]
+    floor[1 : anchor + 1] = np.minimum.accumulate(weighted)[::-1] / weight
+
+
+def _mended(edge: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Without spikes of noise between the systoles, and with brief gaps in the flow bridged."""
+    from scipy.ndimage import grey_closing, grey_opening, maximum_filter1d, median_filter
+
+    edge = median_filter(edge, 7, mode="nearest")
+    base = grey_opening(edge, 11)
+    spike = (edge > 1.3 * base) & (base > 0) & (edge < maximum_filter1d(base, 301))
+    gap = edge < 0.5 * grey_closing(edge, 11)
+    doubtful = maximum_filter1d(spike | gap, 3) & ((edge > 0) | gap)
+    sound = np.flatnonzero(~doubtful)
+    if len(sound):
+        edge[doubtful] = np.interp(np.flatnonzero(doubtful), sound, edge[sound])
+    return edge
+
+
+def _outer_edge(power: Power, floor: Power, faintest: Power, wall: int) -> NDArray[np.float32]:
+    """Page's cumulative sum, run down from the top row of every frame at once. A band counts when
+    it is strong or wide enough, and its edge is where the sum last left zero."""
+    n_rows, n_frames = power.shape
+    evidence = np.zeros(n_frames, np.float32)
+    start = np.full(n_frames, n_rows - 1, np.int16)
+    found = np.zeros(n_frames, bool)
+    for row in range(n_rows - 1, wall - 1, -1):
+        gain = np.minimum(power[row] / (_ABOVE_NOISE * floor[row]), _MOST_FROM_A_ROW + 1)
+        gain *= power[row] > faintest
+        evidence += gain
+        evidence -= 1
+        np.maximum(evidence, 0, out=evidence)
+        np.putmask(start, (evidence == 0) & ~found, row - 1)
+        found |= evidence > _EVIDENCE - 0.01
+
+    def excess(rows: NDArray[np.integer]) -> NDArray[np.float32]:
+        threshold = np.maximum(_ABOVE_NOISE * floor[rows], faintest)
+        return np.log(power[rows, np.arange(n_frames)] / threshold + 1e-6)
+
+    inside, outside = excess(start), excess(np.minimum(start + 1, n_rows - 1))
+    between = np.clip(inside / np.maximum(inside - outside, 1e-6), 0, 1)
+    return ((start + between) * found).astype(np.float32)

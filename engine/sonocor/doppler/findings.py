@@ -1,0 +1,125 @@
+"""The measurements of a study, beat by beat and as medians. Every output only formats these."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from sonocor.doppler.state import Beat, Calliper, DopplerState
+
+STEEPEST_ANGLE_DEG = 60.0
+UNKNOWN = "–"
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """`unit` is None for a velocity, which is in cm/s, or in kHz until calibrated."""
+
+    key: str
+    name: str
+    short_name: str
+    unit: str | None
+    decimals: int
+
+    def unit_in(self, state: DopplerState) -> str:
+        return state.scale[1] if self.unit is None else self.unit
+
+    def text(self, value: float | None, state: DopplerState) -> str:
+        decimals = 2 if self.unit_in(state) == "kHz" else self.decimals
+        return UNKNOWN if value is None else f"{value:z.{decimals}f}"
+
+
+PSV = Quantity("psv_cm_s", "Peak systolic velocity", "PSV", None, 0)
+EDV = Quantity("edv_cm_s", "End-diastolic velocity", "EDV", None, 0)
+TAMAX = Quantity("tamax_cm_s", "Time-averaged maximum", "TAMAX", None, 0)
+RI = Quantity("ri", "Resistive index", "RI", "", 2)
+PI = Quantity("pi", "Pulsatility index", "PI", "", 2)
+SD = Quantity("s_d_ratio", "Systolic/diastolic ratio", "S/D", "", 1)
+ACCELERATION = Quantity("acceleration_time_ms", "Acceleration time", "AT", "ms", 0)
+BROADENING = Quantity("spectral_broadening", "Spectral broadening", "SB", "", 2)
+HEART_RATE = Quantity("heart_rate_bpm", "Heart rate", "HR", "/min", 0)
+QUANTITIES = (PSV, EDV, TAMAX, RI, PI, SD, ACCELERATION, BROADENING, HEART_RATE)
+
+Values = dict[Quantity, float]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Medians of the beats in use, with their quartiles. What is unknown or withheld is absent.
+
+    `status` is "ok", "no flow signal", "no whole beat", "no beat in use" or "not marked".
+    `withheld` is "aliased" or "clipped" if that has cost the peak and all that depends on it.
+    """
+
+    status: str
+    medians: Values
+    quartiles: dict[Quantity, tuple[float, float]]
+    beats_used: int
+    withheld: str = ""
+
+
+def beat_values(beat: Beat, state: DopplerState) -> Values:
+    """One beat's measurements, less those that clipping or aliasing has spoiled. A marker that
+    the clinician has placed is trusted."""
+    factor = state.scale[0]
+    peak, end = (marker.value for marker in beat.markers)
+    values = {HEART_RATE: 60 / (beat.end_s - beat.start_s)}
+    if beat.placed_end_diastole or not beat.spoiled_end:
+        values[EDV] = end * factor
+    if beat.placed_peak or not beat.spoiled:
+        values[PSV] = peak * factor
+    if PSV in values and EDV in values and peak > 0:
+        values[RI] = (peak - end) / peak
+        if end > 0:
+            values[SD] = peak / end
+    if not beat.spoiled and beat.peak.value > 0:
+        values[TAMAX] = beat.time_average * factor
+        values[ACCELERATION] = 1000 * beat.acceleration_s
+        values[BROADENING] = 1 - beat.mean_at_peak / beat.peak.value
+        if beat.time_average > 0:
+            # The end of diastole is often the cycle's minimum, which then moves with its marker.
+            lowest = beat.minimum > beat.end_diastole.value - 0.03 * beat.peak.value
+            minimum = end if lowest and beat.placed_end_diastole else min(beat.minimum, end)
+            values[PI] = (peak - minimum) / beat.time_average
+    return values
+
+
+def findings(state: DopplerState) -> Findings:
+    """A quantity is given only if two thirds of the beats in use have it: those that clip or
+    alias are the fastest, so the median of a few others would be too low."""
+    used = [beat for beat in state.beats if beat.used]
+    rows = [beat_values(beat, state) for beat in used]
+    medians, quartiles = {}, {}
+    for quantity in QUANTITIES:
+        values = [row[quantity] for row in rows if quantity in row]
+        if values and 3 * len(values) >= 2 * len(rows):
+            low, medians[quantity], high = np.quantile(values, (0.25, 0.5, 0.75)).tolist()
+            quartiles[quantity] = low, high
+    faults = Counter(beat.spoiled for beat in used if beat.spoiled)
+    withheld = faults.most_common(1)[0][0] if faults and PSV not in medians else ""
+    if not used and state.trace.aliased and _status(state, 0) == "no whole beat":
+        withheld = "aliased"
+    return Findings(_status(state, len(used)), medians, quartiles, len(used), withheld)
+
+
+def _status(state: DopplerState, used: int) -> str:
+    if state.beats:
+        return "ok" if used else "no beat in use"
+    if not state.trace.duration_s:
+        return "not marked"
+    brief = state.trace.duration_s < 3 and np.mean(state.trace.maximum[0] > 0) > 0.1
+    return "no whole beat" if brief else "no flow signal"
+
+
+def velocity_cm_s(state: DopplerState, found: Findings, quantity: Quantity) -> float | None:
+    """A velocity's median, or None if it is unknown or only known in kHz."""
+    return None if state.cm_s_per_unit is None else found.medians.get(quantity)
+
+
+def calliper_text(calliper: Calliper, state: DopplerState) -> str:
+    """Both values, the time between them, and the RI if they can be a PSV and an EDV."""
+    factor, unit = state.scale
+    first, second = calliper.start.value * factor, calliper.end.value * factor
+    gap_ms = 1000 * abs(calliper.end.time_s - calliper.start.time_s)
+    text = f"{PSV.text(first, state)} to {PSV.text(second, state)} {unit}, {gap_ms:.0f} ms"
+    return f"{text}, RI {1 - second / first:.2f}" if first > max(second, 0) else text

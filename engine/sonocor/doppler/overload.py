@@ -1,0 +1,38 @@
+"""Where a recording was too loud for its amplifier or converter."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.formats.sound import Layout, Sound
+
+_HEADROOM = 2.3
+"""Blood's sound is Gaussian. With its limit this many deviations away, distortion is 24 dB down."""
+
+
+def overloaded(sound: Sound, frames: range, dt_s: float) -> NDArray[np.bool_]:
+    """The frames whose sound is pressed against a limit, whatever level that limit has."""
+    from scipy.ndimage import maximum_filter1d, uniform_filter1d
+
+    hop = round(dt_s * sound.fs_hz)
+    found = np.zeros(len(frames), bool)
+    for channel in sound.read(frames.start * hop, frames.stop * hop):
+        blocks = channel[: len(channel) // hop * hop].reshape(-1, hop)
+        if len(blocks) < 20:
+            continue
+        centre = channel[::7].mean()
+        variance = np.einsum("ij,ij->i", blocks, blocks) / hop - centre**2
+        spread = np.sqrt(np.maximum(uniform_filter1d(variance, 9), 0))
+        reaches = blocks.max(axis=1) - centre, centre - blocks.min(axis=1)
+        loud = spread >= np.quantile(spread, 0.9)
+        for reach, opposite in (reaches, reaches[::-1]):
+            limit = np.partition(reach, -3)[-3]
+            # Peaks thin out towards the highest one, unless a limit piles them up there.
+            touching = np.count_nonzero(reach >= 0.96 * limit)
+            under = np.count_nonzero(reach >= 0.88 * limit) - touching
+            lopsided = reach[loud].mean() < 0.8 * opposite[loud].mean()
+            if lopsided and sound.layout is not Layout.IQ:
+                limit = np.median(reach[loud])
+            elif touching < 0.7 * under + 12:
+                continue
+            found[: len(blocks)] |= maximum_filter1d(limit < _HEADROOM * spread, 9)
+    return found

@@ -1,0 +1,180 @@
+"""What a Doppler study stores: the trace, its beats, and what the clinician has said."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.core.classification import Classification
+from sonocor.doppler.paper.clip import Window
+
+GOOD_QUALITY = 0.6
+SOUND_CM_S = 154_000.0
+
+
+class Side(StrEnum):
+    RIGHT = "Right"
+    LEFT = "Left"
+
+
+class Vessel(StrEnum):
+    CCA = "CCA"
+    BULB = "bulb"
+    ICA = "ICA"
+    ECA = "ECA"
+    VERTEBRAL = "vertebral"
+
+
+@dataclass(frozen=True)
+class Site:
+    side: Side
+    vessel: Vessel
+
+    def __str__(self) -> str:
+        return f"{self.side} {self.vessel}"
+
+
+SITES = tuple(Site(side, vessel) for side in Side for vessel in Vessel)
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Where the spectrum lies in a picture, and its scales.
+
+    It covers the pixels from `left` and `top` to before `right` and `bottom`. `per_pixel` is the
+    height of a pixel in `unit`.
+    """
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+    baseline_y: float
+    per_pixel: float
+    seconds_per_pixel: float
+    unit: str = "cm/s"
+
+
+@dataclass(frozen=True)
+class Tracing:
+    """The settings that the trace depends on.
+
+    `wall_filter` is in the sonogram's unit. `inverted` says that the artery is the source's
+    reverse flow. `baseline_shift` is the share of the scale moved to the artery's side.
+    """
+
+    wall_filter: float = 0.0
+    inverted: bool = False
+    baseline_shift: float = 0.0
+    strip: Strip | None = None
+
+
+def _no_frames() -> NDArray[np.float32]:
+    return np.zeros((2, 0), np.float32)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Envelopes in `unit` ("Hz" or "cm/s") every `dt_s`, zero where there is no flow. Row 0 is the
+    artery's own direction, and row 1 the opposite one. `aliased` says that flow left the scale."""
+
+    unit: str = "Hz"
+    dt_s: float = 0.005
+    maximum: NDArray[np.float32] = field(default_factory=_no_frames)
+    mean: NDArray[np.float32] = field(default_factory=_no_frames)
+    aliased: bool = False
+
+    @property
+    def duration_s(self) -> float:
+        return self.maximum.shape[1] * self.dt_s
+
+
+@dataclass(frozen=True)
+class Point:
+    """A place on the sonogram, in the trace's unit."""
+
+    time_s: float
+    value: float
+
+
+@dataclass(frozen=True)
+class Beat:
+    """From the foot of one upstroke to the next, in the trace's unit.
+
+    `quality` (0 to 1) is its likeness to the median beat. `spoiled` is "aliased" or "clipped" if
+    the peak cannot be trusted, and `spoiled_end` says so of the end of diastole too. The last three
+    fields are the clinician's: whether to use the beat, and where they put its markers.
+    """
+
+    start_s: float
+    end_s: float
+    peak: Point
+    end_diastole: Point
+    minimum: float
+    time_average: float
+    mean_at_peak: float
+    acceleration_s: float
+    quality: float
+    spoiled: str = ""
+    spoiled_end: bool = False
+    chosen: bool | None = None
+    placed_peak: Point | None = None
+    placed_end_diastole: Point | None = None
+
+    @property
+    def markers(self) -> tuple[Point, Point]:
+        """The PSV and the EDV: where the clinician put them, or else where they were found."""
+        return self.placed_peak or self.peak, self.placed_end_diastole or self.end_diastole
+
+    @property
+    def used(self) -> bool:
+        return self.quality >= GOOD_QUALITY if self.chosen is None else self.chosen
+
+
+@dataclass(frozen=True)
+class Calliper:
+    """Two points that the clinician has placed."""
+
+    start: Point
+    end: Point
+
+
+@dataclass(frozen=True)
+class Display:
+    """How the sonogram is drawn, on screen and in the report. No measurement depends on it."""
+
+    gain_db: float = 0.0
+    range_db: float = 30.0
+    colours: str = "Grey"
+
+
+@dataclass(frozen=True)
+class DopplerState:
+    """`angle_deg` corrects a trace in Hz. For one in cm/s it only records the scanner's angle."""
+
+    tracing: Tracing = Tracing()
+    trace: Trace = field(default_factory=Trace)
+    beats: tuple[Beat, ...] = ()
+    f0_mhz: float | None = None
+    angle_deg: float | None = None
+    site: Site | None = None
+    callipers: tuple[Calliper, ...] = ()
+    display: Display = Display()
+    window: Window = Window()
+    classification: Classification | None = None
+
+    @property
+    def cm_s_per_unit(self) -> float | None:
+        """What turns the trace into cm/s, or None until probe and angle are known."""
+        if self.trace.unit == "cm/s":
+            return 1.0
+        if self.f0_mhz is None or self.angle_deg is None:
+            return None
+        return SOUND_CM_S / (2e6 * self.f0_mhz * float(np.cos(np.radians(self.angle_deg))))
+
+    @property
+    def scale(self) -> tuple[float, str]:
+        """The factor and unit in which the trace is shown: cm/s, or kHz until calibrated."""
+        factor = self.cm_s_per_unit
+        return (0.001, "kHz") if factor is None else (factor, "cm/s")

@@ -1,0 +1,112 @@
+"""What the window, the report and the command line say about a Doppler study."""
+
+from sonocor.core.classification import Classification
+from sonocor.doppler.findings import (
+    EDV,
+    HEART_RATE,
+    PI,
+    PSV,
+    QUANTITIES,
+    RI,
+    STEEPEST_ANGLE_DEG,
+    Findings,
+    Quantity,
+    beat_values,
+)
+from sonocor.doppler.state import Beat, DopplerState
+
+HEADLINES = (PSV, EDV, RI, PI, HEART_RATE)
+BEAT_HEADER = ("Beat", "Time", *(q.short_name for q in QUANTITIES), "Quality", "Remark")
+
+_STATUS = {
+    "no flow signal": "No flow signal: no pulsating flow was found, so nothing was measured. "
+    "This does not show that the vessel is occluded.",
+    "no whole beat": "The recording is too short to hold a whole beat, so nothing was measured.",
+    "no beat in use": "No beat is in use, so nothing was measured.",
+    "not marked": "The picture does not state its scales. Mark the spectrum to measure it.",
+}
+_WITHHELD = {
+    "aliased": "The systolic peak is beyond the scale (aliasing), so the values that depend on it "
+    "are withheld. Shift the baseline, or record again with a higher scale.",
+    "clipped": "The sound is overloaded (clipping), so the values that depend on the systolic "
+    "peak are withheld. Record again at a lower volume.",
+}
+_FREQUENCIES = {PSV: "Peak systolic shift", EDV: "End-diastolic shift"}
+
+
+def warnings(state: DopplerState, found: Findings) -> list[str]:
+    """What limits the measurements, the gravest first."""
+    said = [text for text in (_STATUS.get(found.status), _WITHHELD.get(found.withheld)) if text]
+    if found.status != "ok":
+        return said
+    if state.cm_s_per_unit is None:
+        said.append("Velocities need the probe's frequency and the beam angle. Shifts are in kHz.")
+    if (state.angle_deg or 0) > STEEPEST_ANGLE_DEG:
+        said.append("The angle is over 60°: velocities are unreliable, and give no stenosis grade.")
+    if found.beats_used < 3:
+        said.append(f"Only {found.beats_used} whole beat{'s' * (found.beats_used > 1)} measured.")
+    return said
+
+
+def name(quantity: Quantity, state: DopplerState, *, short: bool = False) -> str:
+    """A shift in kHz is not called a velocity."""
+    if state.cm_s_per_unit is None and quantity in _FREQUENCIES:
+        return _FREQUENCIES[quantity].removesuffix(" shift" if short else "")
+    return quantity.short_name if short else quantity.name
+
+
+def with_unit(quantity: Quantity, state: DopplerState, found: Findings) -> str:
+    value = found.medians.get(quantity)
+    unit = "" if value is None else quantity.unit_in(state)
+    return f"{quantity.text(value, state)} {unit}".strip()
+
+
+def spread(quantity: Quantity, state: DopplerState, found: Findings) -> str:
+    """The range of the middle half of the beats."""
+    if found.beats_used < 2 or quantity not in found.quartiles:
+        return ""
+    return " to ".join(quantity.text(value, state) for value in found.quartiles[quantity])
+
+
+def measured(state: DopplerState, found: Findings) -> list[tuple[str, str]]:
+    """Each median with its unit and, in brackets, its spread."""
+    facts = []
+    for quantity in QUANTITIES:
+        text, between = with_unit(quantity, state, found), spread(quantity, state, found)
+        facts.append((name(quantity, state), f"{text} ({between})" if between else text))
+    return [*facts, ("Beats in use", f"{found.beats_used} of {len(state.beats)}")]
+
+
+def calibration(state: DopplerState) -> str:
+    angle = "angle not given" if state.angle_deg is None else f"{state.angle_deg:g}°"
+    if state.trace.unit == "cm/s":
+        return f"the scanner's own scale, {angle}"
+    return f"{'probe not given' if state.f0_mhz is None else f'{state.f0_mhz:g} MHz'}, {angle}"
+
+
+def beat_row(index: int, state: DopplerState) -> tuple[str, ...]:
+    """One beat under `BEAT_HEADER`."""
+    beat = state.beats[index]
+    values = beat_values(beat, state)
+    cells = (quantity.text(values.get(quantity), state) for quantity in QUANTITIES)
+    return str(index + 1), f"{beat.start_s:.2f}", *cells, f"{beat.quality:.0%}", remark(beat)
+
+
+def remark(beat: Beat) -> str:
+    choice = {True: "included", False: "excluded", None: "" if beat.used else "poor"}[beat.chosen]
+    moved = "marker moved" if beat.placed_peak or beat.placed_end_diastole else ""
+    return ", ".join(filter(None, (choice, beat.spoiled, moved)))
+
+
+def conclusion(state: DopplerState, found: Findings) -> str:
+    known = [quantity for quantity in HEADLINES if quantity in found.medians]
+    values = ", ".join(f"{name(q, state, short=True)} {with_unit(q, state, found)}" for q in known)
+    limits = [text.split(". ")[0].removesuffix(".") + "." for text in warnings(state, found)]
+    said = " ".join([f"{values}."] * bool(values) + limits)
+    return f"{state.site}: {said}" if state.site else said
+
+
+def verdict(answer: Classification) -> str:
+    if answer.label is None:
+        return f"{answer.model} gave no answer. {answer.reason}"
+    return f"{answer.label} ({answer.probabilities[answer.label]:.0%}), by {answer.model}"

@@ -1,0 +1,114 @@
+"""The carotid duplex report: both sides, with the visit's sonograms and plaque studies."""
+
+from collections.abc import Iterator
+
+from sonocor.core.modality import History
+from sonocor.doppler import wording
+from sonocor.doppler.duplex.diagram import diagram
+from sonocor.doppler.duplex.grading import assess, describe
+from sonocor.doppler.duplex.readings import Readings, readings
+from sonocor.doppler.duplex.worksheet import Worksheet
+from sonocor.doppler.findings import UNKNOWN
+from sonocor.doppler.state import Side, Site, Vessel
+from sonocor.report import plaque
+from sonocor.report.blocks import (
+    Block,
+    Columns,
+    Conclusion,
+    Figure,
+    Heading,
+    Notice,
+    PageBreak,
+    Paragraph,
+    Section,
+    Table,
+    Tiles,
+)
+from sonocor.report.doppler import HALF_WIDTH_MM, METHOD, sonogram_figure
+from sonocor.report.svg import INK, MUTED, Canvas
+
+_DIAGRAM_MM = 84.0
+
+
+def section(source: None, state: Worksheet, history: History) -> Section:
+    return Section("Carotid duplex", tuple(_blocks(state, history)))
+
+
+def _blocks(sheet: Worksheet, history: History) -> Iterator[Block]:
+    found = readings(sheet, history)
+    results = {side: assess(sheet, found, side) for side in Side}
+    yield Tiles(
+        tuple(
+            (f"{side} ICA", result.headline, "set by the clinician" * result.overridden)
+            for side, result in results.items()
+        )
+    )
+    doubts = [f"{site}: {reading.doubt}." for site, reading in found.items() if reading.doubt]
+    if doubts:
+        yield Notice(" ".join(doubts))
+    rows = [
+        (vessel[0].upper() + vessel[1:], *(_cell(found, Site(side, vessel)) for side in Side))
+        for vessel in Vessel
+    ]
+    rows += [
+        ("ICA/CCA ratio", *(str(results[side].ratio or UNKNOWN) for side in Side)),
+        ("Image", *(sheet.of(side).seen or "Not stated" for side in Side)),
+        ("Vertebral flow", *(sheet.of(side).vertebral or "Not stated" for side in Side)),
+    ]
+    table = Table(("PSV/EDV, cm/s", *Side), tuple(rows))
+    yield Columns(((_diagram_figure(sheet, found),), (table,)))
+    for side, result in results.items():
+        yield Paragraph(
+            " ".join((f"{side}: {result.headline.lower()}.", result.reason, *result.cautions))
+        )
+    yield Conclusion()
+    yield Paragraph(describe(sheet.criteria), small=True)
+    yield from _sonograms(found)
+    for study in history.same_visit("plaque"):
+        part = plaque.section(study.source(), study.state, history)
+        yield from (PageBreak(), Heading(f"Plaque study: {study.title}"))
+        yield from (block for block in part.blocks if block != Conclusion())
+
+
+def _cell(found: Readings, site: Site) -> str:
+    reading = found.get(site)
+    if reading is None:
+        return UNKNOWN
+    return reading.velocities + " (typed)" * (reading.study is None and not reading.doubt)
+
+
+def _diagram_figure(sheet: Worksheet, found: Readings) -> Figure:
+    canvas, scale = Canvas(_DIAGRAM_MM, _DIAGRAM_MM), _DIAGRAM_MM / 100
+    shapes, labels = diagram(sheet, found)
+    for shape in shapes:
+        x, y = shape.points.T * scale
+        canvas.path(x, y, None, fill=shape.colour, closed=True)
+    for label in labels:
+        colour = INK if label.strong else MUTED
+        canvas.text(
+            label.x * scale, label.y * scale, label.text, 2.6, colour, "middle", bold=label.strong
+        )
+    return canvas.figure(caption="A sketch of the grade, not of the plaque's shape or place.")
+
+
+def _sonograms(found: Readings) -> Iterator[Block]:
+    figures: dict[Site, Figure] = {}
+    for site, reading in found.items():
+        if (study := reading.study) and study.state.trace.duration_s:
+            parts = f"{reading.velocities} cm/s", wording.calibration(study.state), reading.note
+            figures[site] = sonogram_figure(
+                study.source(),
+                study.state,
+                (HALF_WIDTH_MM, 38),
+                4.0,
+                str(site),
+                "; ".join(filter(None, parts)),
+            )
+    if not figures:
+        return
+    yield Heading("Sonograms")
+    for vessel in Vessel:
+        pair = [figures.get(Site(side, vessel)) for side in Side]
+        if any(pair):
+            yield Columns(tuple((figure,) if figure else () for figure in pair))
+    yield Paragraph(METHOD, small=True)
