@@ -127,13 +127,15 @@ def thinned(samples: Samples, columns: int) -> tuple[NDArray[np.float64], Sample
     return (starts[:, None] + np.array([0.25, 0.75]) * step).ravel(), values.reshape(len(low), -1)
 
 
-def beat_picture(recording: Recording, sample: int) -> Samples:
-    """Leads by samples around a beat, each about its own baseline. NaN beyond the recording."""
-    before, after = (round(seconds * recording.fs_hz) for seconds in BEAT_WINDOW_S)
-    picture = np.full((len(recording.leads), before + after), np.nan, np.float32)
+def picture(
+    recording: Recording, sample: int, window_s: tuple[float, float] = BEAT_WINDOW_S
+) -> Samples:
+    """Leads by samples around a place, each about its own baseline. NaN beyond the recording."""
+    before, after = (round(seconds * recording.fs_hz) for seconds in window_s)
+    samples = np.full((len(recording.leads), before + after), np.nan, np.float32)
     part = recording.read(sample - before, sample + after)
-    picture[:, max(before - sample, 0) :][:, : part.shape[1]] = part - level(part)
-    return picture
+    samples[:, max(before - sample, 0) :][:, : part.shape[1]] = part - level(part)
+    return samples
 
 
 def peak_near(viewer: Viewer, time_s: float, within_s: float = 0.06) -> float:

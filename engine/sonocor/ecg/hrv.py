@@ -99,7 +99,7 @@ def spectrum(rhythm: Rhythm, nn: NDArray[np.bool_]) -> HrvSpectrum | None:
     transform = np.fft.rfft((series - series.mean(axis=1, keepdims=True)) * window)
     power = 2 * np.mean(np.abs(transform) ** 2, axis=0) / (len(window) * np.sum(window**2))
     lf, hf = (
-        float(power[round(low * SEGMENT_S) : round(high * SEGMENT_S)].sum())
+        float(np.trapezoid(power[round(low * SEGMENT_S) : round(high * SEGMENT_S) + 1]))
         for low, high in (LF_HZ, HF_HZ)
     )
     return HrvSpectrum(lf, hf, lf / hf if hf > 1e-6 else None, len(usable))

@@ -49,6 +49,11 @@ class Beats:
     def __len__(self) -> int:
         return len(self.samples)
 
+    def find(self, samples: NDArray[np.int64]) -> NDArray[np.intp]:
+        """The indices of the beats at these samples, leaving out those where there is none."""
+        indices = np.searchsorted(self.samples, samples)
+        return indices[np.append(self.samples, -1)[indices] == samples]
+
     def nearest(self, sample: float) -> int:
         """The index of the beat closest to a sample. There must be one."""
         after = int(np.searchsorted(self.samples, int(sample)))

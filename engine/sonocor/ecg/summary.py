@@ -9,7 +9,7 @@ from sonocor.ecg.episodes import Kind
 from sonocor.ecg.findings import Findings, findings, intervals_ms
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import EcgState, SetBy
-from sonocor.ecg.wording import count, episode_size, percent, rhythm_at, urgent_name, whole
+from sonocor.ecg.wording import count, diary_line, episode_size, percent, urgent_name, whole
 
 _DIARY_ENTRIES_TOLD = 5
 
@@ -75,8 +75,9 @@ def criteria_text(state: EcgState) -> str:
         f"tachycardia: over {criteria.tachycardia_bpm:g}/min, for {criteria.rate_episode_s:g} s. "
         f"Run: 3 or more in a row, VT or SVT above {criteria.run_tachycardia_bpm:g}/min, "
         f"sustained from {criteria.sustained_s:g} s. Bigeminy and trigeminy: three cycles. "
-        f"AF: {criteria.af_s:g} s or more; burden is the share of readable time. An episode of rate "
-        f"or AF may be shorter in a brief recording. Minimum and maximum rate: {averaged}. "
+        f"AF: {criteria.af_s:g} s or more; burden is the share of readable time. "
+        f"An episode of rate or AF may be shorter in a brief recording. "
+        f"Minimum and maximum rate: {averaged}. "
         "HRV: normal-to-normal intervals outside AF."
     )
 
@@ -183,7 +184,4 @@ def _intervals(state: EcgState) -> list[str]:
 def _diary(state: EcgState) -> list[str]:
     if len(state.diary) > _DIARY_ENTRIES_TOLD:
         return [f"The diary has {len(state.diary)} entries, listed with their rhythm."]
-    return [
-        f"Diary, {state.clock.time(entry.time_s)}, “{entry.text}”: {rhythm_at(state, entry.time_s)}."
-        for entry in state.diary
-    ]
+    return [f"Diary, {diary_line(state, entry)}." for entry in state.diary]

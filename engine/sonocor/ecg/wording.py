@@ -9,6 +9,7 @@ from sonocor.ecg.episodes import Episode, Kind
 from sonocor.ecg.findings import findings, intervals_ms
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import ARTEFACT, Criteria, EcgState
+from sonocor.formats.recording import EventMark
 
 KIND_NAMES = {
     Kind.POSSIBLE_VF: "Possible VF",
@@ -106,6 +107,10 @@ def rhythm_at(state: EcgState, time_s: float) -> str:
     if rate is not None and len(parts) == 1:
         parts.append("no event found")
     return "; ".join(parts) or "No beats"
+
+
+def diary_line(state: EcgState, entry: EventMark) -> str:
+    return f"{state.clock.time(entry.time_s)}, “{entry.text}”: {rhythm_at(state, entry.time_s)}"
 
 
 def facts(state: EcgState) -> dict[str, list[Fact]]:

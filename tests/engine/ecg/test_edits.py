@@ -5,7 +5,6 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from known_ecg import FS, analysis_of, known, state_of
 from sonocor.core.errors import SonocorError
 from sonocor.core.modality import History
 from sonocor.ecg import display, edits, export, notes, review, summary
@@ -17,6 +16,7 @@ from sonocor.ecg.state import ARTEFACT, LETTERS, Criteria, EcgState, Strip
 from sonocor.ecg.templates import templates
 from sonocor.formats.recording import EventMark, Recording
 from sonocor.study.codec import decode, encode
+from support.known_ecg import FS, analysis_of, known, state_of
 
 N, S, V, F, Q = BeatClass
 

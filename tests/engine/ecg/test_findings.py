@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from known_ecg import analysis_of, known, reference_beats, state_of
 from sonocor.core.errors import SonocorError
 from sonocor.core.modality import History
 from sonocor.ecg import distribution, spans, summary, wording
@@ -19,6 +18,7 @@ from sonocor.ecg.modality import MODALITY
 from sonocor.ecg.result import BeatClass, Span
 from sonocor.ecg.state import Criteria, EcgState
 from sonocor.formats.ecg import read_ecg
+from support.known_ecg import analysis_of, known, reference_beats, state_of
 
 
 def episodes(state, kind):

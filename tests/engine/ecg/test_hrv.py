@@ -3,10 +3,10 @@ import warnings
 import numpy as np
 import pytest
 
-from known_ecg import FS, analysis_of, reference_beats, state_of
 from sonocor.ecg.findings import findings
 from sonocor.ecg.state import EcgState
 from sonocor.formats.ecg import read_ecg
+from support.known_ecg import FS, analysis_of, reference_beats, state_of
 
 
 def swaying(seconds, lf_ms=40, hf_ms=25):
@@ -24,7 +24,11 @@ def assert_agrees_with_neurokit(state, samples, fs):
         import neurokit2
 
         theirs = neurokit2.hrv_time(samples, sampling_rate=fs).iloc[0]
-        bands = neurokit2.hrv_frequency(samples, fs, normalize=False, interpolation_rate=4).iloc[0]
+        series = neurokit2.intervals_process(
+            1000 * np.diff(samples) / fs, interpolate=True, interpolation_rate=4
+        )[0]
+        bands = [(0.04, 0.15), (0.15, 0.4)]
+        powers = neurokit2.signal_power(series, bands, 4, normalize=False, window=300).iloc[0]
     ours, spectrum = findings(state).variability, findings(state).spectrum
     assert ours.mean_nn_ms == pytest.approx(theirs["HRV_MeanNN"])
     assert ours.sdnn_ms == pytest.approx(theirs["HRV_SDNN"])
@@ -33,8 +37,7 @@ def assert_agrees_with_neurokit(state, samples, fs):
     assert ours.sdann_ms == pytest.approx(theirs["HRV_SDANN5"], rel=0.03, abs=0.3)
     assert ours.sdnn_index_ms == pytest.approx(theirs["HRV_SDNNI5"], rel=0.01)
     assert ours.triangular_index == pytest.approx(theirs["HRV_HTI"], rel=0.15)
-    assert spectrum.lf_ms2 == pytest.approx(bands["HRV_LF"], rel=0.15)
-    assert spectrum.hf_ms2 == pytest.approx(bands["HRV_HF"], rel=0.15)
+    assert [spectrum.lf_ms2, spectrum.hf_ms2] == pytest.approx(powers.tolist(), rel=0.06)
 
 
 def test_agrees_with_neurokit_on_a_made_up_series():

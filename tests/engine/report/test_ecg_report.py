@@ -6,7 +6,6 @@ import numpy as np
 import pdfplumber
 import pytest
 
-from known_ecg import known
 from sonocor.ecg import notes
 from sonocor.ecg.result import Span
 from sonocor.ecg.state import Strip
@@ -14,6 +13,7 @@ from sonocor.formats.recording import STANDARD_LEADS, EventMark
 from sonocor.report.compose import report_pdf
 from sonocor.study.settings import Letterhead
 from sonocor.study.study import Study
+from support.known_ecg import known
 
 MM = 25.4 / 72
 

@@ -12,12 +12,12 @@ from sonocor.ecg.findings import findings
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import EcgState
 from sonocor.ecg.templates import typical
-from sonocor.ecg.wording import episode_title, rhythm_at
+from sonocor.ecg.wording import diary_line, episode_title
 from sonocor.formats.recording import Recording
 from sonocor.report.ecg.strips import ROW_S, Stretch
 
 URGENT_OF_A_KIND = 5
-_MOST_ROWS = 3
+_MOST_ROWS = 2
 
 
 class Choice:
@@ -33,13 +33,9 @@ class Choice:
         ]
 
     def diary(self) -> list[Stretch]:
-        state = self._state
         return [
-            self._around(
-                f"{state.clock.time(entry.time_s)}, “{entry.text}”: {rhythm_at(state, entry.time_s)}",
-                entry.time_s,
-            )
-            for entry in state.diary
+            self._around(diary_line(self._state, entry), entry.time_s)
+            for entry in self._state.diary
         ]
 
     def automatic(self) -> list[Stretch]:

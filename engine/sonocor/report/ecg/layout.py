@@ -7,7 +7,7 @@ import numpy as np
 
 from sonocor.core.modality import History
 from sonocor.ecg import summary, wording
-from sonocor.ecg.clock import length
+from sonocor.ecg.clock import Clock, length
 from sonocor.ecg.display import rhythm_leads
 from sonocor.ecg.episodes import Kind
 from sonocor.ecg.findings import findings, intervals_ms
@@ -52,7 +52,9 @@ def _opening(source: Recording, state: EcgState) -> Iterator[Block]:
     if source.origin.notes:
         yield Notice(" ".join(source.origin.notes))
     readable = f"{wording.percent(findings(state).readable_pct)} readable"
-    yield Tiles((("Duration", length(state.duration_s), readable), *wording.headlines(state)))
+    brief = state.duration_s < 60
+    duration = length(state.duration_s) if brief else Clock(None, 0).time(round(state.duration_s))
+    yield Tiles((("Duration", duration, readable), *wording.headlines(state)))
 
 
 def _small_print(source: Recording, state: EcgState) -> Paragraph:
@@ -117,9 +119,14 @@ def _holter(source: Recording, state: EcgState) -> Iterator[Block]:
     yield Conclusion()
     yield Heading("Trend")
     yield charts.rate_trend(found)
-    yield Columns((facts("Heart rate", "Ventricular"), facts("Pauses and AF", "Supraventricular")))
-    yield Columns((facts("Heart rate variability"), facts("Recording", "Intervals")))
-    yield Columns(((charts.rr_histogram(found),), (charts.lorenz(found),)))
+    yield Columns(
+        (
+            facts("Heart rate", "Pauses and AF", "Recording"),
+            facts("Ventricular", "Supraventricular", "Intervals"),
+        )
+    )
+    plots = (charts.rr_histogram(found),), (charts.lorenz(found),)
+    yield Columns((facts("Heart rate variability"), *plots))
     yield Heading("Hour by hour")
     yield _hourly(state)
     yield from _episodes(state)
