@@ -51,6 +51,8 @@ class Card:
                 ("Validation", found.design),
                 ("Accuracy", f"{found.accuracy}; baseline {found.baseline_accuracy:.1%}"),
             ]
+            if found.area_alone:
+                facts.append(("Area alone", str(found.area_alone.accuracy)))
         if self.fallback and self.fallback.validation:
             facts.append(("Without a region", str(self.fallback.validation.accuracy)))
         return (*facts, *self.figures, ("Limits", " ".join(self.limits)))

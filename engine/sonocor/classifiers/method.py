@@ -1,6 +1,6 @@
 """A way of classifying: how a case becomes features, and the estimator that learns from them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -82,6 +82,10 @@ class Method(Generic[Case]):
     area: Callable[[Case], float] | None = None
     applies: Callable[[Case], bool] = lambda case: True
     fallback: "Method[Case] | None" = None
+
+    def suited_to(self, cases: Iterable[Case]) -> "Method[Case]":
+        """This method, or its fallback if some of the cases lack what it needs."""
+        return self.fallback if self.fallback and not all(map(self.applies, cases)) else self
 
     def as_trained(self, case: Any, seen: Seen) -> Case:
         """The case without the settings that some training case lacked, so that all are alike."""

@@ -59,7 +59,7 @@ def load_model(path: Path, methods: Sequence[Method[Case]]) -> Model[Case]:
     method = next((method for method in methods if method.key == card.method), None)
     if method is None:
         raise InputError(path, f"uses the method {card.method!r}, which this Sonocor lacks")
-    with _refusing_damage(path):
+    with refusing_damage(path):
         return _put_together(card, method, arrays)
 
 
@@ -87,7 +87,7 @@ def read_card(path: Path) -> Card:
 
 
 @contextmanager
-def _refusing_damage(path: Path) -> Iterator[None]:
+def refusing_damage(path: Path) -> Iterator[None]:
     """Damaged contents can fail in any way inside zipfile, NumPy or an estimator."""
     try:
         yield
@@ -104,7 +104,7 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     size = path.stat().st_size
     if size > MAX_BYTES:
         raise InputError(path, f"is over {MAX_BYTES >> 20} MB, the limit for a model")
-    with _refusing_damage(path), zipfile.ZipFile(path) as archive:
+    with refusing_damage(path), zipfile.ZipFile(path) as archive:
         members = archive.infolist()
         if (
             len(members) > MAX_ARRAYS

@@ -37,7 +37,9 @@ def keep(path: Path) -> Path:
     """Copy a model file among the user's own, under a name taken from its contents."""
     read_card(path)
     with path.open("rb") as file:
-        kept = _folder() / (hashlib.file_digest(file, "sha256").hexdigest()[:16] + SUFFIX)
+        kept = private_folder("models") / (
+            hashlib.file_digest(file, "sha256").hexdigest()[:16] + SUFFIX
+        )
     copy_model(path, kept)
     return kept
 
@@ -97,8 +99,9 @@ def _marker(kind: str) -> Path:
     return data_folder() / "models" / f"{kind}.adopted"
 
 
-def _folder() -> Path:
-    folder = data_folder() / "models"
+def private_folder(name: str) -> Path:
+    """A folder in the data folder, made if need be, that only its user can enter."""
+    folder = data_folder() / name
     try:
         for private in (folder.parent, folder):
             private.mkdir(0o700, parents=True, exist_ok=True)

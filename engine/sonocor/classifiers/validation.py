@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
@@ -41,23 +41,30 @@ class Provenance:
     simulated: bool = False
 
 
+@dataclass(frozen=True)
+class Trained(Generic[Case]):
+    """`left_out` holds the name of each case that could not be used, and why."""
+
+    model: Model[Case]
+    left_out: tuple[tuple[str, str], ...]
+
+
 def learn(
     method: Method[Case],
     examples: Sequence[Example[Case]],
     provenance: Provenance,
     progress: Progress = silent,
-) -> tuple[Model[Case], tuple[tuple[str, str], ...]]:
-    """Train on cases. Returns the model, and the name and fault of each case left out."""
-    if method.fallback and not all(method.applies(example.case) for example in examples):
-        return learn(method.fallback, examples, provenance, progress)
+) -> Trained[Case]:
+    """Train on cases: measure their features, and train the method and any fallback."""
+    method = method.suited_to(example.case for example in examples)
     own = part(progress, 0, 0.6) if method.fallback else progress
     table = tabulate(method, examples, part(own, 0, 0.4))
     model = train(method, table, provenance, part(own, 0.4, 1))
     if method.fallback:
-        spare, _ = learn(method.fallback, examples, provenance, part(progress, 0.6, 1))
+        spare = learn(method.fallback, examples, provenance, part(progress, 0.6, 1)).model
         spare = replace(spare, card=replace(spare.card, version=model.card.version))
         model = replace(model, card=replace(model.card, fallback=spare.card), fallback=spare)
-    return model, table.left_out
+    return Trained(model, table.left_out)
 
 
 def train(

@@ -47,6 +47,13 @@ class LibraryCase:
         picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS, None)
         return cls(np.asarray(picture), box)
 
+    def cut_out(self) -> "LibraryCase":
+        """The region as an image of its own."""
+        if self.box is None:
+            return self
+        left, top, right, bottom = (max(0, int(edge)) for edge in self.box.edges(self.grey.shape))
+        return LibraryCase(self.grey[top : bottom + 1, left : right + 1])
+
     def view(self, side: int, box: Box | None = None) -> np.ndarray:
         """The image, or a box of it, resampled to a square. Beyond the image it is black."""
         picture = Image.fromarray(self.grey)

@@ -4,9 +4,13 @@ from functools import partial
 from typing import Any
 
 from sonocor.classifiers.method import Method
+from sonocor.classifiers.model import Model
+from sonocor.core.classification import Classification
 from sonocor.library import features
 from sonocor.library.case import LibraryCase
+from sonocor_resources import MODELS
 
+BRAIN_MODEL = MODELS / "brain-mri.sonomodel"
 PAPER_SIDES = {3: 50, 7: 100}
 
 
@@ -58,3 +62,8 @@ PAPER = tuple(
     for labels, side in PAPER_SIDES.items()
 )
 METHODS = (REGION, WHOLE, *PAPER)
+
+
+def classify_image(model: Model[LibraryCase], case: LibraryCase) -> Classification:
+    """A model that was not trained with regions is shown a region as an image of its own."""
+    return model.classify(case if model.fallback else case.cut_out())

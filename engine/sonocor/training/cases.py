@@ -1,0 +1,127 @@
+"""From a file, or a stored study, to the case that a kind's methods take."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sonocor.classifiers.method import Method
+from sonocor.core.errors import InputError
+from sonocor.core.origin import ReadOptions
+from sonocor.core.progress import silent
+from sonocor.doppler.paper import methods as doppler_methods
+from sonocor.doppler.paper.clip import cut
+from sonocor.formats.image import Image, read_image
+from sonocor.formats.roi import Roi, as_polygon, read_rois
+from sonocor.formats.sound import Sound
+from sonocor.library import methods as library_methods
+from sonocor.library.case import Box, LibraryCase
+from sonocor.plaque import paper as plaque_methods
+from sonocor.plaque.calibration import Calibration, GreyReferences
+from sonocor.plaque.patch import patch_of
+from sonocor.study.kinds import modality
+
+METHODS: dict[str, Sequence[Method[Any]]] = {
+    "doppler": doppler_methods.METHODS,
+    "plaque": plaque_methods.METHODS,
+    "library": library_methods.METHODS,
+}
+"""The methods of each kind that gives one label to a case. The first is the default."""
+
+
+@dataclass(frozen=True)
+class Details:
+    """What the user says about a file. `roi` is a mask or an outline file."""
+
+    roi: Path | None = None
+    box: Box | None = None
+    mm_per_px: float | None = None
+    blood: float | None = None
+    adventitia: float | None = None
+    f0_mhz: float | None = None
+    angle_deg: float | None = None
+    iq: bool = False
+
+
+@dataclass(frozen=True)
+class Found:
+    """`content` is the same for two files that hold one image or sound, however it was saved."""
+
+    case: Any
+    content: str
+    synthetic: bool
+
+
+def read_case(kind: str, path: Path, details: Details) -> Found:
+    if kind == "doppler":
+        return _read_doppler(path, details)
+    image = read_image(path)
+    roi = _roi(image, details)
+    if kind == "library":
+        shape = (image.height, image.width)
+        box = Box.around(np.array(roi.outline), shape) if roi and details.roi else details.box
+        grey = image.grey(roi.frame if roi else 0)
+        return _found(LibraryCase.of(grey, box), grey, image)
+    if roi is None:
+        raise InputError(path, "has no outline; a plaque needs a mask or a ROI file")
+    if (details.blood is None) != (details.adventitia is None):
+        raise InputError(path, "needs the greys of both blood and adventitia, or of neither")
+    references = None
+    if details.blood is not None and details.adventitia is not None:
+        references = GreyReferences(details.blood, details.adventitia)
+    calibration = Calibration(details.mm_per_px, references=references)
+    calibration.check()
+    return _plaque(image, roi, calibration)
+
+
+def study_case(kind: str, source: Any, state: Any) -> Found | None:
+    """None for a study with nothing to classify. Of several plaques, the largest is taken."""
+    if kind == "doppler":
+        return (
+            _doppler(source, state, state.f0_mhz, state.angle_deg)
+            if isinstance(source, Sound)
+            else None
+        )
+    if not state.plaques:
+        return None
+    largest = max(state.plaques, key=lambda plaque: plaque.measures.pixels)
+    return _plaque(source, largest.roi, state.calibration)
+
+
+def _read_doppler(path: Path, details: Details) -> Found:
+    doppler = modality("doppler")
+    sound = doppler.read(path, ReadOptions(iq=details.iq))
+    if not isinstance(sound, Sound):
+        raise InputError(path, "is a picture of a spectrum, and the Doppler classifiers need sound")
+    state = doppler.analyse(sound, silent)
+    f0_mhz = state.f0_mhz if details.f0_mhz is None else details.f0_mhz
+    return _doppler(sound, state, f0_mhz, details.angle_deg)
+
+
+def _doppler(sound: Sound, state: Any, f0_mhz: float | None, angle_deg: float | None) -> Found:
+    return _found(cut(sound, state.window, f0_mhz, angle_deg), sound.mono(0, 10), sound)
+
+
+def _plaque(image: Image, roi: Roi, calibration: Calibration) -> Found:
+    return _found(patch_of(image, roi, calibration), image.grey(roi.frame), image)
+
+
+def _roi(image: Image, details: Details) -> Roi | None:
+    shape = (image.height, image.width)
+    if details.roi:
+        roi = read_rois(details.roi, shape)[0]
+        if not 0 <= roi.frame < image.frame_count:
+            raise InputError(details.roi, "is drawn on a frame that the image does not have")
+        return roi
+    if details.box:
+        left, top, right, bottom = np.subtract(details.box.edges(shape), 0.5)
+        return Roi(as_polygon([(left, top), (right, top), (right, bottom), (left, bottom)]))
+    return None
+
+
+def _found(case: Any, samples: np.ndarray, source: Image | Sound) -> Found:
+    content = hashlib.sha256(np.ascontiguousarray(samples)).hexdigest()
+    return Found(case, content, source.origin.identity.synthetic)
