@@ -36,7 +36,7 @@ def prepare(with_tools: bool) -> None:
             "`sudo apt-get install python3-venv`, then try again."
         )
     tools = tomllib.loads(project.decode())["dependency-groups"]["dev"] if with_tools else []
-    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*pip, "-c", PINS, "-e", ROOT, *tools], stdout=sys.stderr):
         sys.exit("The libraries could not be installed. Check the connection, then try again.")
     stamp.write_text(f"{wanted} tools" if with_tools else wanted)

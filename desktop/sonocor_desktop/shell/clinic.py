@@ -108,7 +108,8 @@ def restore(window: MainWindow) -> None:
         return
 
     def set_locked(locked: bool) -> None:
-        window.centralWidget().setEnabled(not locked)
+        window.sidebar.setEnabled(not locked)
+        window.page.setEnabled(not locked)
         window.menuBar().setEnabled(not locked)
         window.setAcceptDrops(not locked)
         window.reload()

@@ -135,7 +135,8 @@ def show_details(window: MainWindow) -> None:
     dialog = FormDialog(window, "Study details")
     dialog.setMinimumWidth(720)
     title = dialog.add_text("&Name", study.title)
-    day = QDateEdit(QDate.fromString(str(study.day), "yyyy-MM-dd"), calendarPopup=True)
+    day = QDateEdit(QDate.fromString(str(study.day), "yyyy-MM-dd"))
+    day.setCalendarPopup(True)
     day.setDisplayFormat("d MMM yyyy")
     dialog.form.addRow("&Visit date", day)
     original = store.original(study.id)
@@ -148,7 +149,9 @@ def show_details(window: MainWindow) -> None:
     ):
         if text:
             dialog.form.addRow(name, label(text, "muted", wrap=True))
-    trail = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+    trail = QTreeWidget()
+    trail.setRootIsDecorated(False)
+    trail.setUniformRowHeights(True)
     trail.setHeaderLabels(["When", "Who", "What"])
     for line in reversed(store.worklist.trail(study.id)):
         QTreeWidgetItem(trail, [f"{line.at:%d %b %Y %H:%M:%S}", line.operator, line.action])

@@ -56,7 +56,8 @@ def add_operator(parent: QWidget, store: Store, note: str = "", signs: bool = Fa
 
     def commit() -> None:
         if can_sign.isChecked():
-            store.operators.add(name.text(), password.text(), approver and approver.credentials())
+            by = approver.credentials() if approver else None
+            store.operators.add(name.text(), password.text(), by)
         else:
             store.operators.add(name.text())
 
@@ -88,7 +89,8 @@ class OperatorsDialog(QDialog):
         note = f"Remove {operator.name}? What they did and signed stays on record."
         dialog = FormDialog(self, "Remove an operator", "Remove", note)
         by = SignerFields(dialog, self._store, "&Approved by") if operator.can_sign else None
-        dialog.run(lambda: self._store.operators.remove(operator.name, by and by.credentials()))
+        remove = self._store.operators.remove
+        dialog.run(lambda: remove(operator.name, by.credentials() if by else None))
         self._fill()
 
     def change_password(self) -> None:

@@ -219,7 +219,7 @@ class ReportDialog(QDialog):
                 pdf = report_pdf(studies, store.settings.get(Letterhead))
                 reasons = unfinished(studies) + ["Some changes are not saved."] * (not saved)
             pages = list(page_images(pdf, dpi, progress))
-            return Preview(studies, pdf, pages, signed and signed.signature, reasons)
+            return Preview(studies, pdf, pages, signed.signature if signed else None, reasons)
 
         self._outdate()
         self._lock(earlier is not None or self.conclusion.isReadOnly())

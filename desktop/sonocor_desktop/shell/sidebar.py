@@ -125,7 +125,7 @@ class Sidebar(QFrame):
         for key, studies in patients.items():
             identity = studies[0].patient.identity
             self._add(identity.display_name, identity.details or "No details", "", key)
-            for entry in sorted(studies[::-1], key=lambda each: each.day, reverse=True):
+            for entry in sorted(studies, key=lambda each: each.day, reverse=True):
                 detail = f"{KINDS[entry.kind].name.split()[-1]} · {entry.day:%d %b %Y}"
                 self._add(entry.title, detail[0].upper() + detail[1:], entry.status, entry.id)
         self.list.doItemsLayout()

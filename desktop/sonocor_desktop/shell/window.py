@@ -245,7 +245,7 @@ class MainWindow(QMainWindow):
         if entry:
             self.patient = entry.patient
         self.menus.update_for(entry)
-        self.sidebar.select(entry.id if entry else self.patient and self.patient.key)
+        self.sidebar.select(entry.id if entry else self.patient.key if self.patient else None)
         self.banner.setVisible(self.patient is not None)
         self.saved.setText("" if not editor else "Saved" if editor.saved else "NOT SAVED")
         if editor and entry:

@@ -55,9 +55,8 @@ def save_pdf(pdf: bytes, path: Path) -> None:
 
 def _typeset(data: dict[str, Any], system_fonts: bool) -> bytes:
     try:
-        pdf = typst.compile(
-            (TEMPLATES / "report.typ").read_bytes(),
-            root=TEMPLATES,
+        return typst.compile(
+            TEMPLATES / "report.typ",
             font_paths=_fonts(system_fonts),
             sys_inputs={"document": json.dumps(data, ensure_ascii=False)},
             pdf_standards="a-2b",
@@ -69,8 +68,6 @@ def _typeset(data: dict[str, Any], system_fonts: bool) -> bytes:
                 "Install a font for that script, such as a Noto font, and start Sonocor again."
             ) from error
         raise SonocorError(f"The report could not be typeset: {error.message}") from error
-    assert isinstance(pdf, bytes)
-    return pdf
 
 
 @functools.cache

@@ -66,10 +66,20 @@ def array_from(data: bytes) -> NDArray[Any]:
     return np.load(io.BytesIO(data), allow_pickle=False)
 
 
+def stored_array(name: str, data: bytes) -> NDArray[Any]:
+    """An array from the store, whose hash need not be worked out again at the next save."""
+    array = array_from(data)
+    _remember(array, name)
+    return array
+
+
+def _remember(array: NDArray[Any], name: str) -> None:
+    _hashes[id(array)] = name
+    weakref.finalize(array, _hashes.pop, id(array), None)
+
+
 def _hash(array: NDArray[Any]) -> str:
     """Remembered for as long as the array lives, so an edit hashes only what it changed."""
-    key = id(array)
-    if key not in _hashes:
-        _hashes[key] = hashlib.sha256(array_bytes(array)).hexdigest()
-        weakref.finalize(array, _hashes.pop, key, None)
-    return _hashes[key]
+    if id(array) not in _hashes:
+        _remember(array, hashlib.sha256(array_bytes(array)).hexdigest())
+    return _hashes[id(array)]

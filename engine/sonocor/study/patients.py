@@ -34,13 +34,13 @@ def fold(text: str) -> str:
 
 def differences(one: Identity, other: Identity) -> list[str]:
     """The details that both give and that disagree. The order of a name's words is ignored."""
-    pairs = {
+    pairs: dict[str, list[object]] = {
         "name": [sorted(re.findall(r"\w+", fold(each.name))) for each in (one, other)],
         "ID": [fold(each.patient_id) for each in (one, other)],
         "date of birth": [each.birth_date for each in (one, other)],
         "sex": [each.sex for each in (one, other)],
     }
-    return [what for what, (a, b) in pairs.items() if a and b and a != b]  # type: ignore[misc]
+    return [what for what, (a, b) in pairs.items() if a and b and a != b]
 
 
 def patient_of(row: sqlite3.Row) -> Patient:

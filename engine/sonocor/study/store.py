@@ -199,7 +199,7 @@ class Store:
         with self.database.reading() as db:
             row = db.execute("SELECT state FROM contents WHERE study = ?", (entry.id,)).fetchone()
             rows = db.execute("SELECT name, data FROM arrays WHERE study = ?", (entry.id,))
-            arrays = {name: codec.array_from(data) for name, data in rows}
+            arrays = {name: codec.stored_array(name, data) for name, data in rows}
         return codec.decode(row["state"], modality(entry.kind).state_type, arrays.__getitem__)
 
     def past(self, study_id: str) -> Past:

@@ -1,0 +1,160 @@
+from dataclasses import replace
+from datetime import date
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTreeWidget
+
+from sonocor.study.settings import Letterhead
+from sonocor.study.store import Store
+from sonocor_desktop import theme
+from sonocor_desktop.shell import clinic as workstation
+from sonocor_desktop.shell import filing
+from sonocor_desktop.shell.manual import PAGES, Guide
+from sonocor_desktop.shell.patient_dialog import PatientDialog
+from sonocor_desktop.shell.window import MainWindow
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from support import clinic
+
+
+def test_details_are_entered_and_all_is_there_after_a_restart(
+    window, open_study, answer, settle, qtbot, tmp_path, home
+):
+    def fill(dialog):
+        dialog.name.setText("<b>Test</b>  Patient")
+        dialog.day.setText("31")
+        dialog.month.setCurrentIndex(2)
+        dialog.year.setText("1950")
+        dialog.accept()
+        assert "real day" in dialog.problem.text()
+        dialog.day.setText("3")
+        dialog.accept()
+
+    workspace = open_study(clinic.picture(tmp_path / "a.png"))
+    workspace.edit(clinic.outline(workspace.source))
+    state = workspace.state
+    answer(PatientDialog, fill)
+    window.menus.patient.trigger()
+    window.set_dark(True)
+    window.close()
+    theme.apply(dark=False)
+    with Store(home) as store:
+        again = MainWindow(store)
+        qtbot.addWidget(again)
+        again.show()
+        rows = again.sidebar.list
+        place = rows.visualItemRect(rows.item(1)).center()
+        qtbot.mouseClick(rows.viewport(), Qt.MouseButton.LeftButton, pos=place)
+        settle(again)
+        assert again.page.state == state
+        assert again.banner.name.text() == "<b>Test</b> Patient"
+        assert again.banner.name.textFormat() == Qt.TextFormat.PlainText
+        assert again.patient.identity.birth_date == date(1950, 2, 3)
+        assert theme.colours().dark
+        again.close()
+
+
+def test_undo_from_the_keyboard_lasts_while_another_screen_is_shown(
+    window, workspace, settle, qtbot
+):
+    study_id = window.editor.study.id
+    window.go_home()
+    window.show_study(study_id)
+    settle(window)
+    assert window.menus.undo.text() == "&Undo: Add outline"
+    qtbot.keyClick(window, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert window.page.state.plaques == window.store.load(study_id).state.plaques == ()
+
+
+def test_a_study_moves_to_a_patient_picked_from_the_list(window, workspace, answer):
+    def pick(dialog):
+        dialog.name.setText("patient b")
+        dialog.matches.setCurrentRow(0)
+        dialog.accept()
+
+    window.store.patients.add(clinic.OTHER)
+    answer(PatientDialog, pick)
+    filing.move_study(window)
+    assert window.banner.name.text() == clinic.OTHER.name
+    assert window.editor.study.patient == clinic.OTHER
+
+
+def test_the_bin_search_and_worklist(window, workspace, settle, qtbot):
+    study_id, sidebar = window.editor.study.id, window.sidebar
+    window.menus.bin.trigger()
+    assert sidebar.shown() == []
+    sidebar.filter.setCurrentText("Bin")
+    window.show_study(*sidebar.shown())
+    settle(window)
+    window.menus.bin.trigger()
+    sidebar.filter.setCurrentText("Draft")
+    assert sidebar.shown() == [study_id]
+    qtbot.keyClicks(sidebar.search, "nobody")
+    qtbot.waitUntil(lambda: sidebar.shown() == [])
+
+
+def test_the_history_plots_each_visit(window, workspace, open_study, settle, tmp_path):
+    workspace.edit(clinic.scale(workspace.source))
+    path = clinic.picture(tmp_path / "b.png", 1)
+    earlier = open_study(path, patient=window.patient, day=date(2024, 1, 1))
+    earlier.edit(clinic.scale(earlier.source))
+    earlier.edit(clinic.outline(earlier.source, 10))
+    window.menus.history.trigger()
+    settle(window)
+    assert window.page.visits.topLevelItemCount() == 2
+    (line,) = [i for i in window.page.plots.scene().items() if isinstance(i, pg.PlotDataItem)]
+    assert line.yData.round(3).tolist() == [1, 4]
+
+
+def test_a_visit_has_one_duplex_worksheet(window, workspace, settle):
+    for _ in range(2):
+        window.menus.additions[1].trigger()
+    settle(window)
+    assert window.editor.study.kind == "duplex"
+    assert len(window.sidebar.shown()) == 2
+
+
+def test_study_details_show_the_trail(window, workspace, answer):
+    def read(dialog):
+        assert dialog.findChild(QTreeWidget).topLevelItem(0).text(2) == "Add outline"
+        dialog.accept()
+
+    answer(FormDialog, read)
+    filing.show_details(window)
+    assert window.editor.undo_description == "Add outline"
+
+
+def test_the_letterhead_takes_a_logo(window, answer, tmp_path):
+    def fill(dialog):
+        dialog.clinic.setText("Test Clinic")
+        dialog.load_logo(clinic.picture(tmp_path / "logo.jpg"))
+        dialog.paper.setCurrentText("Letter")
+        dialog.accept()
+
+    answer(FormDialog, fill)
+    workstation.edit_letterhead(window)
+    saved = window.store.settings.get(Letterhead)
+    assert saved.logo_png.startswith(b"\x89PNG")
+    assert replace(saved, logo_png=b"") == Letterhead("Test Clinic", paper="Letter")
+
+
+def test_backup_and_restore_from_the_menu(window, workspace, settle, monkeypatch, tmp_path):
+    for question in ("ask_save_path", "ask_open_path"):
+        monkeypatch.setattr(workstation, question, lambda *_: tmp_path / "backup.zip")
+    monkeypatch.setattr(workstation, "choose", lambda *_: 0)
+    study = window.editor.study
+    workstation.back_up(window)
+    settle(window)
+    window.menus.undo.trigger()
+    workstation.restore(window)
+    settle(window)
+    window.show_study(study.id)
+    settle(window)
+    assert window.page.state == study.state
+
+
+def test_the_guide_has_each_page(window):
+    guide = Guide(window, "start")
+    for index in range(len(PAGES)):
+        guide.contents.setCurrentRow(index)
+        assert len(guide.text.toPlainText()) > 500

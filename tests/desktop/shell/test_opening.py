@@ -1,0 +1,144 @@
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
+
+from sonocor.core.origin import Identity
+from sonocor.study.kinds import modality
+from support import clinic
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    buttons = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    window.dropEvent(QDropEvent(QPointF(600, 300), Qt.DropAction.CopyAction, data, *buttons))
+
+
+@pytest.fixture
+def names(monkeypatch):
+    """Make pictures name a patient, as a DICOM file would."""
+    plaque = type(modality("plaque"))
+    read = plaque.read
+
+    def names(identity):
+        def read_named(self, path, options):
+            image = read(self, path, options)
+            return replace(image, origin=replace(image.origin, identity=identity))
+
+        monkeypatch.setattr(plaque, "read", read_named)
+
+    return names
+
+
+def test_the_empty_window_offers_only_what_can_be_done(window):
+    menus = window.menus
+    assert window.page is window.welcome
+    assert not window.banner.isVisible()
+    assert not any(a.isEnabled() for a in (menus.report, menus.undo, menus.patient, menus.bin))
+
+
+def test_the_open_dialog_opens_a_file(window, settle, tmp_path, monkeypatch, qtbot):
+    path = str(clinic.picture(tmp_path / "a.png"))
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([path], ""))
+    qtbot.keyClick(window, Qt.Key.Key_O, Qt.KeyboardModifier.ControlModifier)
+    settle(window)
+    assert window.editor.study.kind == "plaque"
+    assert window.banner.name.text() == "Unidentified patient"
+
+
+@pytest.mark.parametrize("kind", ["ecg", "doppler", "plaque"])
+def test_a_demo_is_one_click_away_and_says_that_it_is_synthetic(window, settle, kind):
+    window.welcome.demo_buttons[kind].click()
+    settle(window)
+    assert window.messages.messages == []
+    assert window.editor.study.kind == kind
+    assert window.banner.badge.text() == "Synthetic data"
+
+
+def test_a_file_dropped_on_a_study_is_not_given_to_its_patient(window, workspace, settle, tmp_path):
+    key = window.patient.key
+    drop(window, clinic.picture(tmp_path / "b.png", 1))
+    settle(window)
+    assert window.editor.study.patient == Identity()
+    window.show_patient(key)
+    settle(window)
+    drop(window, clinic.picture(tmp_path / "c.png", 2))
+    settle(window)
+    assert window.editor.study.patient == clinic.PATIENT
+
+
+def test_bad_files_get_messages_and_other_work_is_untouched(window, workspace, settle, tmp_path):
+    (tmp_path / "<b>notes.png").write_text("not a picture")
+    (tmp_path / "empty.wav").touch()
+    drop(window, tmp_path / "<b>notes.png", tmp_path / "empty.wav", tmp_path / "gone.bmp")
+    settle(window)
+    named = [message.split(":")[0] for message in window.messages.messages]
+    assert named == ["<b>notes.png", "empty.wav", "gone.bmp"]
+    assert window.page is workspace
+    assert len(window.sidebar.shown()) == 1
+
+
+def test_the_same_file_again_opens_its_study(window, workspace, open_study, tmp_path):
+    study = window.editor.study
+    window.go_home()
+    again = open_study((tmp_path / "scan.png").rename(tmp_path / "renamed.png"))
+    assert again.state == study.state
+    assert window.sidebar.shown() == [study.id]
+    assert len(list(window.store.filing.originals.iterdir())) == 1
+
+
+@pytest.mark.parametrize(
+    ("choice", "owners"),
+    [("Cancel", []), ("own identity", [clinic.OTHER]), ("this patient", [clinic.PATIENT])],
+)
+def test_a_file_that_names_someone_else_is_queried(
+    window, workspace, names, answer, press, settle, tmp_path, choice, owners
+):
+    names(clinic.OTHER)
+    answer(QMessageBox, press(choice))
+    window.add_files([clinic.picture(tmp_path / "b.png", 1)])
+    settle(window)
+    assert [entry.patient.identity for entry in window.store.worklist.search()[:-1]] == owners
+
+
+def test_a_known_id_joins_its_patient_unless_the_name_differs(
+    window, workspace, names, answer, press, open_study, tmp_path
+):
+    key = window.patient.key
+    names(Identity("TEST PATIENT A", "A-1"))
+    assert open_study(clinic.picture(tmp_path / "b.png", 1)).editor.study.patient_key == key
+    names(Identity("Test Patient C", "A-1"))
+    answer(QMessageBox, press("own identity"))
+    assert open_study(clinic.picture(tmp_path / "c.png", 2)).editor.study.patient_key != key
+
+
+def test_a_missing_sampling_rate_is_asked_for_and_remembered(window, answer, open_study, tmp_path):
+    beats = np.exp(-(((np.arange(3000) % 250 - 100) / 4.0) ** 2))
+    np.savetxt(tmp_path / "ecg.csv", beats, header="ECG (mV)", comments="", fmt="%.4f")
+    answer(QInputDialog, lambda dialog: (dialog.setTextValue("250 Hz"), dialog.accept()))
+    study = open_study(tmp_path / "ecg.csv").editor.study
+    assert window.store.load(study.id).source.duration_s == 12
+
+
+def test_the_source_shows_during_analysis_and_cancelling_leaves_nothing(
+    window, settle, tmp_path, monkeypatch, qtbot
+):
+    def endless(self, source, progress):
+        while True:
+            progress(0.5, "Thinking")
+            threading.Event().wait(0.01)
+
+    monkeypatch.setattr(type(modality("plaque")), "analyse", endless)
+    window.open_files([clinic.picture(tmp_path / "a.png")])
+    qtbot.waitUntil(lambda: window.page is not window.welcome, timeout=60_000)
+    assert window.page.source.width == 120
+    assert window.job_status.isVisible()
+    window.job_status.cancel()
+    settle(window)
+    assert window.page is window.welcome
+    assert window.sidebar.shown() == list(window.store.filing.originals.iterdir()) == []

@@ -1,0 +1,119 @@
+import pdfplumber
+import pytest
+from PySide6.QtGui import QPageSize
+from PySide6.QtPrintSupport import QPrinter
+from PySide6.QtWidgets import QLineEdit
+
+from sonocor_desktop.shell import report_dialog
+from sonocor_desktop.shell.report_dialog import ReportDialog
+from sonocor_desktop.shell.sign_dialog import SignDialog
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.pdf_view import print_pdf
+from support import clinic
+from support.pdf_text import page_texts
+
+
+@pytest.fixture
+def ready(qtbot):
+    return lambda dialog: qtbot.waitUntil(lambda: dialog.preview is not None, timeout=60_000)
+
+
+@pytest.fixture
+def report(window, settle):
+    def report():
+        window.menus.report.trigger()
+        settle(window)
+        return next(d for d in window.findChildren(ReportDialog) if d.isVisible())
+
+    return report
+
+
+def write(qtbot, dialog, text):
+    dialog.conclusion.selectAll()
+    qtbot.keyClicks(dialog.conclusion, text)
+
+
+def sign_as(password):
+    return lambda dialog: (dialog.signer.password.setText(password), dialog.accept())
+
+
+def test_the_conclusion_reaches_the_saved_pdf(
+    workspace, report, ready, qtbot, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(report_dialog, "ask_save_path", lambda *_: tmp_path / "report.pdf")
+    dialog = report()
+    write(qtbot, dialog, "No change since May.")
+    assert not dialog.outputs[0].isEnabled()
+    ready(dialog)
+    dialog.outputs[0].click()
+    pages = page_texts(tmp_path / "report.pdf")
+    assert "No change since May." in "".join(pages)
+    assert len(dialog.view.pages) == len(pages)
+
+
+def test_closing_at_once_keeps_what_was_typed(window, workspace, report, qtbot):
+    dialog = report()
+    write(qtbot, dialog, "Typed in haste")
+    dialog.reject()
+    assert window.store.load(window.editor.study.id).conclusion == "Typed in haste"
+
+
+def test_the_first_signer_is_set_up_signs_and_amends(
+    window, workspace, report, ready, answer, qtbot
+):
+    def set_up(dialog):
+        texts = (clinic.SIGNER.name, clinic.SIGNER.password, clinic.SIGNER.password)
+        for field, text in zip(dialog.findChildren(QLineEdit), texts, strict=True):
+            field.setText(text)
+        dialog.accept()
+
+    def wrong_then_right(dialog):
+        sign_as("a wrong guess")(dialog)
+        qtbot.waitUntil(dialog.buttons.isEnabled, timeout=60_000)
+        assert "not the password" in dialog.problem.text()
+        sign_as(clinic.SIGNER.password)(dialog)
+
+    dialog = report()
+    answer(FormDialog, set_up)
+    answer(SignDialog, wrong_then_right)
+    dialog.sign_button.click()
+    ready(dialog)
+    first = dialog.preview.pdf
+    assert dialog.conclusion.isReadOnly()
+    assert "Signed" in window.banner.details.text()
+
+    dialog.amend_button.click()
+    write(qtbot, dialog, "On second thoughts.")
+    ready(dialog)
+    answer(SignDialog, sign_as(clinic.SIGNER.password))
+    dialog.sign_button.click()
+    ready(dialog)
+    assert dialog.preview.signature.version == 2
+    dialog.scope.setCurrentIndex(dialog.scope.count() - 1)
+    dialog.scope.activated.emit(0)
+    ready(dialog)
+    assert dialog.preview.pdf == first
+
+
+def test_a_visit_report_waits_for_each_of_its_studies(
+    window, workspace, report, ready, settle, tmp_path
+):
+    window.add_files([clinic.picture(tmp_path / "second.png", 1)])
+    settle(window)
+    dialog = report()
+    dialog.scope.setCurrentIndex(1)
+    dialog.scope.activated.emit(1)
+    ready(dialog)
+    assert "Visit report" in page_texts(dialog.preview.pdf)[-1]
+    assert not dialog.sign_button.isEnabled()
+    assert "second: Outline a plaque" in dialog.status.text()
+
+
+def test_printing_keeps_the_true_size(workspace, report, tmp_path):
+    printer = QPrinter(QPrinter.PrinterMode.HighResolution)
+    printer.setOutputFileName(str(tmp_path / "printed.pdf"))
+    printer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+    print_pdf(report().preview.pdf, printer)
+    with pdfplumber.open(tmp_path / "printed.pdf") as printed:
+        (picture,) = printed.pages[0].images
+    assert picture["width"] * 25.4 / 72 == pytest.approx(210, abs=0.2)

@@ -1,0 +1,92 @@
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from sonocor.core.errors import SonocorError
+from sonocor.core.origin import Identity
+from sonocor.study.patients import PatientIdTaken, differences
+from support import clinic
+
+TURKISH = Identity("IŞIK Çağrı", "T_100%", date(1961, 2, 1))
+
+
+@pytest.fixture
+def two(store, editor, tmp_path):
+    other = clinic.stored(store, clinic.picture(tmp_path / "b.png", 1), TURKISH, date(2026, 1, 2))
+    return editor.study.id, other.study.id
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "isik",
+        "çağrı ışık",
+        "CAGRI",
+        "t_100%",
+        "%",
+        "2026-01-02",
+        "2.1.2026",
+        "1/2/2026",
+        "1 Feb 1961",
+    ],
+)
+def test_search_by_name_id_or_date_as_people_type_them(store, two, text):
+    assert [entry.id for entry in store.worklist.search(text)] == [two[1]]
+
+
+def test_search_text_stays_text(store, two):
+    assert store.worklist.search("' OR 1=1 --") == []
+
+
+def test_the_worklist_follows_each_study_from_unreviewed_to_signed(store, editor, two):
+    def listed(status):
+        return [entry.id for entry in store.worklist.search(status=status)]
+
+    assert (listed("unreviewed"), listed("draft"), listed("signed")) == ([two[1]], [two[0]], [])
+    clinic.sign(store, editor.study)
+    assert (listed("draft"), listed("signed")) == ([], [two[0]])
+
+
+def test_only_an_id_with_nothing_against_it_matches_a_patient(store, editor):
+    match = store.patients.match
+    assert match(Identity("a, patient TEST", "a-1")).key == editor.study.patient_key
+    assert match(replace(clinic.PATIENT, patient_id="")) is None
+    assert match(replace(clinic.PATIENT, birth_date=date(1950, 4, 3))) is None
+    assert differences(clinic.PATIENT, clinic.OTHER) == ["name", "ID", "date of birth", "sex"]
+
+
+def test_two_patients_cannot_be_given_one_id(store, editor):
+    other = store.patients.add(clinic.OTHER)
+    with pytest.raises(PatientIdTaken, match="Test Patient A"):
+        store.patients.update(other.key, replace(clinic.OTHER, patient_id="a-1"))
+
+
+def test_a_moved_study_stays_moved_through_undo(store, editor):
+    store.filing.move(editor.study.id, store.patients.add(clinic.OTHER))
+    editor.undo()
+    assert editor.study.patient == store.load(editor.study.id).patient == clinic.OTHER
+    assert "Test Patient A" in store.worklist.trail(editor.study.id)[-2].action
+
+
+def test_the_bin_gives_back_and_only_the_bin_erases(store, editor):
+    study_id = editor.study.id
+    with pytest.raises(SonocorError, match="in the bin"):
+        store.filing.erase(study_id)
+    store.filing.set_binned(study_id, True)
+    assert store.worklist.search() == []
+    store.filing.set_binned(study_id, False)
+    assert store.load(study_id).state == editor.study.state
+    store.filing.set_binned(study_id, True)
+    store.filing.erase(study_id)
+    assert store.worklist.search(binned=True) == []
+    assert not store.originals_of(study_id).exists()
+
+
+def test_a_trend_has_a_value_for_each_visit(store, editor, tmp_path):
+    editor.apply(clinic.scale(editor.study.source))
+    earlier = clinic.stored(store, clinic.picture(tmp_path / "b.png", 1), day=date(2025, 1, 1))
+    earlier.apply(clinic.scale(earlier.study.source))
+    earlier.apply(clinic.outline(earlier.study.source, 10))
+    trend = store.worklist.trend(editor.study.patient_key, "area_mm2")
+    assert trend == {"Left ICA": {date(2025, 1, 1): pytest.approx(1), clinic.DAY: pytest.approx(4)}}

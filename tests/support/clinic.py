@@ -1,0 +1,51 @@
+"""A small picture, and the steps that make a stored study of it."""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+from PIL import Image
+
+from sonocor.core.origin import Identity, ReadOptions
+from sonocor.formats.roi import Roi
+from sonocor.plaque import edits
+from sonocor.plaque.calibration import Calibration
+from sonocor.plaque.state import Plaque
+from sonocor.report.compose import report_pdf
+from sonocor.study.editor import Editor
+from sonocor.study.operators import Credentials
+from sonocor.study.study import analyse_file
+
+PATIENT = Identity("Test Patient A", "A-1", date(1950, 3, 4), "F")
+OTHER = Identity("Test Patient B", "B-2", date(1962, 11, 30), "M")
+SIGNER = Credentials("Test Signer", "correct horse")
+DAY = date(2026, 5, 6)
+
+
+def picture(path, seed=0):
+    Image.fromarray(np.random.default_rng(seed).integers(20, 90, (90, 120), np.uint8)).save(path)
+    return path
+
+
+def stored(store, path, identity=PATIENT, day=DAY):
+    study = replace(analyse_file(path), patient=identity, day=day)
+    intake = store.take_in(study.source.origin, ReadOptions())
+    source = study.modality.read(intake.path, ReadOptions())
+    return Editor(store, store.add(replace(study, source=source), intake))
+
+
+def outline(image, size=20):
+    """An edit that draws a square of `size` pixels a side."""
+    low, high = 9.5, 9.5 + size
+    corners = ((low, low), (high, low), (high, high), (low, high))
+    return edits.add(image, Plaque(Roi(corners, side="Left", vessel="ICA")))
+
+
+def scale(image, mm_per_px=0.1):
+    return edits.calibrate(image, Calibration(mm_per_px=mm_per_px), "Set the scale")
+
+
+def sign(store, *studies):
+    if not store.operators.signers():
+        store.operators.add(SIGNER.name, SIGNER.password)
+    return store.reports.sign(studies, SIGNER, lambda s: report_pdf(studies, signature=s))
