@@ -116,11 +116,13 @@ def _rows(path: Path, columns: list[str], lines: Iterable[tuple[int, list[str]]]
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write a CSV file. None and NaN are empty, and text that looks like a formula gets a `'`."""
-    with replacing(path) as partial:
-        with partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(map(_safe, header))
-            writer.writerows(map(_safe, row) for row in rows)
+    with (
+        replacing(path) as partial,
+        partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        writer = csv.writer(file)
+        writer.writerow(map(_safe, header))
+        writer.writerows(map(_safe, row) for row in rows)
 
 
 def _safe(cell: object) -> object:

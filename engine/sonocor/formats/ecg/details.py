@@ -29,3 +29,8 @@ def parse_day(text: str, *patterns: str) -> date | None:
     """As `parse_moment`, without the time."""
     moment = parse_moment(text, *patterns)
     return moment.date() if moment else None
+
+
+def full_name(*parts: str) -> str:
+    """The parts of a name, without the words that files use for having none."""
+    return " ".join(" ".join(p for p in parts if p.lower() not in ("none", "unknown")).split())

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +20,7 @@ from sonocor.core.errors import InputError
 from sonocor.core.origin import Identity, Origin, ReadOptions
 from sonocor.formats.ecg import limits
 from sonocor.formats.ecg.details import parse_day, parse_moment, sex_code
-from sonocor.formats.ecg.lazy import Piece, joined, read_bytes, to_physical
+from sonocor.formats.ecg.lazy import Run, read_bytes, to_physical, with_gaps
 from sonocor.formats.ecg.leads import Channel, choose_leads
 from sonocor.formats.recording import EventMark, Fetch, Recording
 
@@ -101,45 +101,35 @@ def read(path: Path, options: ReadOptions) -> Recording:
     records = _Records(path, offset, count, size, sample_bytes)
 
     steps = [signal.step * to_mv for signal, to_mv in zip(chosen, leads.to_mv, strict=True)]
-    stored = partial(_fetch, records, chosen, steps)
+    fetch: Fetch = partial(_fetch, records, chosen, steps)
+    n_samples = count * per_record
     broken = header[193:197] == "DF+D"
     starts_s, marks = _annotations(records, texts, broken)
-    fetch: Fetch = partial(stored, 0)
-    n_samples = count * per_record
     if broken:
-        pieces = [
-            Piece(start, length, partial(stored, skipped), range(len(chosen)))
-            for skipped, start, length in _unbroken_runs(path, starts_s, fs_hz, per_record)
-        ]
-        fetch, n_samples = joined(pieces, len(chosen)), pieces[-1].start + pieces[-1].length
+        runs = list(_unbroken_runs(path, starts_s, fs_hz, per_record))
+        fetch, n_samples = with_gaps(fetch, runs, len(chosen))
 
     plus = header[193:196] == "DF+"
     started = _start(header)
-    ignored = [s.channel for s in signals if s.channel.fault]
-    notes = leads.notes + tuple(
-        f"Channel “{c.label}” {c.fault}."
-        for c in ignored
-        if not any(f"“{c.label}”" in note for note in leads.notes)
-    )
     origin = Origin(
         path,
         kind + "+" * plus,
         identity=_identity(header[8:88]),
         acquired_at=started and started + timedelta(seconds=starts_s[0]),
-        notes=notes,
+        notes=leads.notes,
     )
     return Recording(origin, fs_hz, leads.names, n_samples, fetch, leads.calibrated, marks)
 
 
 def _fetch(
-    records: _Records, chosen: list[_Signal], steps: list[float], skip: int, start: int, stop: int
+    records: _Records, chosen: list[_Signal], steps: list[float], start: int, stop: int
 ) -> NDArray[np.float32]:
     per_record = chosen[0].per_record
-    first, into = divmod(skip + start, per_record)
+    first, into = divmod(start, per_record)
     zeros = [signal.zero for signal in chosen]
     parts = [
         to_physical([records.digital(block, signal) for signal in chosen], zeros, steps)
-        for block in records.blocks(first, math.ceil((skip + stop) / per_record))
+        for block in records.blocks(first, math.ceil(stop / per_record))
     ]
     return (parts[0] if len(parts) == 1 else np.hstack(parts))[:, into : into + stop - start]
 
@@ -214,8 +204,7 @@ def _annotations(
 
 def _unbroken_runs(
     path: Path, starts_s: list[float], fs_hz: float, per_record: int
-) -> Iterator[tuple[int, int, int]]:
-    """For each run of records: the samples stored before it, its start in time, its length."""
+) -> Iterator[Run]:
     starts = (np.array(starts_s) - starts_s[0]) * fs_hz
     gaps = np.diff(starts) - per_record
     if (gaps < -1).any():
@@ -223,10 +212,10 @@ def _unbroken_runs(
     limits.check_extent(path, fs_hz, starts[-1] + per_record)
     edges = [0, *(np.flatnonzero(gaps > 1) + 1).tolist(), len(starts)]
     end = 0
-    for first, last in zip(edges, edges[1:], strict=False):
+    for first, last in pairwise(edges):
         start, length = max(round(starts[first]), end), (last - first) * per_record
         end = start + length
-        yield first * per_record, start, length
+        yield Run(first * per_record, start, length)
 
 
 def _day(text: str) -> date | None:

@@ -7,7 +7,9 @@ vanished would crash it.
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -71,3 +73,21 @@ def joined(pieces: Sequence[Piece], n_leads: int) -> Fetch:
         return samples
 
     return fetch
+
+
+class Run(NamedTuple):
+    """Samples that follow one another: where they are stored, when they start, and how many."""
+
+    stored_at: int
+    start: int
+    length: int
+
+
+def with_gaps(stored: Fetch, runs: Sequence[Run], n_leads: int) -> tuple[Fetch, int]:
+    """A recording, and its length, from runs that are stored end to end but lie apart in time."""
+
+    def shifted(by: int, start: int, stop: int) -> NDArray[np.float32]:
+        return stored(by + start, by + stop)
+
+    pieces = [Piece(r.start, r.length, partial(shifted, r.stored_at), range(n_leads)) for r in runs]
+    return joined(pieces, n_leads), runs[-1].start + runs[-1].length

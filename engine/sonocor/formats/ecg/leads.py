@@ -59,28 +59,37 @@ class Leads:
     notes: tuple[str, ...]
 
 
-def choose_leads(path: Path, channels: Sequence[Channel], all_ecg: bool = False) -> Leads:
-    """Pick the ECG out of a file's channels. `all_ecg` is for formats that hold nothing else."""
+def choose_leads(
+    path: Path, channels: Sequence[Channel], all_ecg: bool = False, lone_is_ecg: bool = False
+) -> Leads:
+    """Pick the ECG out of a file's channels.
+
+    `all_ecg` is for formats that hold nothing else. With `lone_is_ecg`, a file's only channel is
+    taken unless its name is that of another kind of signal.
+    """
     notes = []
     chosen = [i for i, c in enumerate(channels) if all_ecg or is_ecg_label(c.label)]
     if not chosen:
-        chosen = [i for i, c in enumerate(channels) if _may_be_ecg(c)]
+        lone = lone_is_ecg and len(channels) == 1
+        chosen = [i for i, c in enumerate(channels) if _may_be_ecg(c, lone)]
         if any(not _UNNAMED.fullmatch(channels[i].label) for i in chosen):
-            notes.append(
-                f"No channel is named as an ECG: {_listed(channels, chosen)} taken as one."
-            )
+            notes.append(f"Read as ECG, though not named as one: {_listed(channels, chosen)}.")
     if not chosen:
-        found = f"only {_listed(channels, range(len(channels)))}" if channels else "nor any other"
-        raise InputError(path, f"it has no ECG channel, {found}")
+        others = f", only {_listed(channels, range(len(channels)))}" if channels else ""
+        raise InputError(path, f"it has no ECG channel{others}")
 
-    faults = [f"{_listed(channels, [i])} {channels[i].fault}" for i in chosen if channels[i].fault]
-    chosen = [i for i in chosen if not channels[i].fault]
-    if not chosen:
-        raise InputError(path, f"it has no usable ECG channel: {faults[0]}")
-    notes += [f"Channel {fault}, and is left out." for fault in faults]
+    faults = {i: f"{_listed(channels, [i])} {c.fault}" for i, c in enumerate(channels) if c.fault}
+    if set(chosen) <= set(faults):
+        raise InputError(path, f"it has no usable ECG channel: {faults[chosen[0]]}")
+    chosen = [i for i in chosen if i not in faults]
+    notes += [f"Channel {fault}, and is left out." for fault in faults.values()]
 
     fs_hz = max(channels[i].fs_hz for i in chosen)
-    kept = [i for i in chosen if channels[i].fs_hz == fs_hz][:MAX_LEADS]
+    kept = [i for i in chosen if channels[i].fs_hz == fs_hz]
+    standard = {_standard_name(channels[i].label): i for i in kept}
+    if set(standard) >= set(STANDARD_LEADS):
+        kept = [standard[name] for name in STANDARD_LEADS]
+    del kept[MAX_LEADS:]
     if dropped := [i for i in chosen if i not in kept]:
         notes.append(
             f"Left out, as up to {MAX_LEADS} leads at one sampling rate are read: "
@@ -101,20 +110,24 @@ def is_ecg_label(label: str) -> bool:
     return bool(_ECG.search(label.strip())) and not _NOT_ECG.search(label)
 
 
-def _may_be_ecg(channel: Channel) -> bool:
+def _may_be_ecg(channel: Channel, lone: bool) -> bool:
     """Nameless, or in the millivolts that few other signals are given in."""
     if _NOT_ECG.search(channel.label):
         return False
     scale = millivolts(channel.unit)
     nameless = _UNNAMED.fullmatch(channel.label) and (scale or not channel.unit.strip())
-    return bool(nameless) or scale == 1.0
+    return lone or bool(nameless) or scale == 1.0
+
+
+def _standard_name(label: str) -> str | None:
+    return _STANDARD.get(_LEAD_WORD.sub("", label.strip()).lower())
 
 
 def _names(labels: Sequence[str]) -> tuple[str, ...]:
     names: list[str] = []
     for number, label in enumerate(labels, 1):
         label = " ".join(label.split())
-        name = _STANDARD.get(_LEAD_WORD.sub("", label).lower(), label[:24])
+        name = _standard_name(label) or label[:24]
         if _UNNAMED.fullmatch(label):
             name = f"ECG {number}"
         names.append(f"{name} ({number})" if name in names else name)

@@ -13,8 +13,11 @@ MAX_LEADS = 12
 MAX_SEGMENTS = 10_000
 MAX_MARKS = 100_000
 MAX_HEADER_BYTES = 2**20
-MAX_DOCUMENT_BYTES = 64 * 2**20
-"""For the formats of resting ECGs, which are parsed whole."""
+MAX_XML_BYTES = 64 * 2**20
+MAX_XML_PARTS = 300_000
+MAX_XML_DEPTH = 100
+MAX_SIERRA_SAMPLES = 1_000_000
+MAX_TEXT_BYTES = 4 * 2**30
 MAX_LOADED_SAMPLES = 128_000_000
 """Over all leads, for the formats that are held in memory."""
 

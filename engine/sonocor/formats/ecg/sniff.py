@@ -6,7 +6,26 @@ from pathlib import Path
 from sonocor.formats.ecg.limits import MAX_HEADER_BYTES
 
 _HEAD_BYTES = 16_384
-_RECORD_LINE = re.compile(r"[\w.-]+(?:/\d+)?[ \t]+\d+(?:[ \t]+[\d.].*)?")
+_EDF = re.compile(rb"0 {7}[^\r\n]{20}")
+_DICOM_WAVEFORM = re.compile(rb"1\.2\.840\.10008\.5\.1\.4\.1\.1\.9\.[123]\.")
+_XML_ROOTS = {
+    re.compile(rf"<(?:!DOCTYPE |\w+:)?{root}\b"): reader
+    for root, reader in (
+        ("AnnotatedECG", "aecg"),
+        ("RestingECG", "muse"),
+        ("restingecgdata", "sierra"),
+    )
+}
+_SUFFIXES = {".edf": "EDF", ".bdf": "BDF", ".hea": "WFDB", ".dat": "WFDB", ".ecg": "ISHNE"}
+_OTHER_CONTENT = {
+    rb".{128}DICM": "DICOM without a waveform",
+    rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*|BM.{13}\0\0\0": "a picture",
+    rb"RIFF|fLaC|OggS|ID3": "sound",
+    rb"%PDF": "a PDF document",
+    rb"PK\x03\x04|\x1f\x8b\x08": "a compressed archive or a workbook",
+    rb"(?i)\s*<(?:!doctype html|html)": "a web page",
+    rb"\s*<\?xml": "XML of another kind",
+}
 
 
 def head(path: Path, count: int = _HEAD_BYTES) -> bytes:
@@ -28,15 +47,53 @@ def main_file(path: Path) -> Path:
     if not path.is_file():
         bare = path.with_name(f"{path.name}.hea")
         return bare if bare.is_file() else path
-    named = header.is_file() and path.name.encode() in head(header, MAX_HEADER_BYTES).split()
-    return header if named or (path.suffix == ".dat" and header.is_file()) else path
+    if not header.is_file():
+        return path
+    named = path.name.encode() in head(header, MAX_HEADER_BYTES).split()
+    return header if named or path.suffix == ".dat" else path
 
 
 def reader_for(path: Path) -> str | None:
     """The module of this package that reads the file, if one does."""
     start = head(path)
-    if start.startswith((b"0       ", b"\xffBIOSEMI")):
+    text = start.replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe \t\r\n")
+    if start.startswith(b"\xffBIOSEMI") or _EDF.match(start):
         return "edf"
+    if start.startswith(b"ISHNE1.0"):
+        return "ishne"
+    if start[128:132] == b"DICM" or start.startswith(b"\x08\0"):
+        return "dicom" if _DICOM_WAVEFORM.search(start) else None
+    if start.startswith(b"MATLAB") or (path.suffix.lower() == ".mat" and 0 in start[:4]):
+        return "mat"
+    if text.startswith("<"):
+        return next((reader for root, reader in _XML_ROOTS.items() if root.search(text)), None)
+    if not start or _other_content(start):
+        return None
     if path.suffix.lower() == ".hea":
         return "wfdb_record"
-    return None
+    utf_16 = start.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return "text" if utf_16 or not re.search(rb"[\0-\x08]", start) else None
+
+
+def claims_to_be_ecg(path: Path) -> bool:
+    """Whether it has an ECG's file name, and content that no other reader would know."""
+    return path.suffix.lower() in _SUFFIXES and not _other_content(head(path))
+
+
+def why_unread(path: Path) -> str:
+    """What to tell the user about a file that has no reader."""
+    start, suffix = head(path), path.suffix.lower()
+    content = _other_content(start)
+    if not start:
+        return "the file is empty"
+    if suffix == ".dat" and not content:
+        return f"a WFDB signal file needs its header, {path.stem}.hea, in the same folder"
+    if suffix in _SUFFIXES:
+        return f"it is named as {_SUFFIXES[suffix]}, but holds {content or 'something else'}"
+    return f"it holds {content}, not an ECG" if content else "it is in no ECG format that is known"
+
+
+def _other_content(start: bytes) -> str | None:
+    return next(
+        (name for mark, name in _OTHER_CONTENT.items() if re.match(mark, start, re.S)), None
+    )

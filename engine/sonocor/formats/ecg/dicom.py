@@ -1,0 +1,81 @@
+"""DICOM waveforms: resting, general and ambulatory ECGs (PS3.3 C.10.9)."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydicom import Dataset
+from pydicom.waveforms.numpy_handler import WAVEFORM_DTYPES
+
+from sonocor.core.errors import InputError
+from sonocor.core.origin import ReadOptions
+from sonocor.formats.dicom_origin import dicom_origin
+from sonocor.formats.ecg import limits
+from sonocor.formats.ecg.leads import Channel, choose_leads, is_ecg_label
+from sonocor.formats.ecg.loaded import loaded
+from sonocor.formats.image.dicom_file import read_header
+from sonocor.formats.image.reader import reading
+from sonocor.formats.recording import STANDARD_LEADS, Recording
+
+_ECG_CLASSES = "1.2.840.10008.5.1.4.1.1.9.1."
+_LEAD_CODE = re.compile(r"(?:5\.6\.3-9-|2:)(\d+)")
+_LEAD_NUMBERS = dict(zip((1, 2, 61, 62, 63, 64, 3, 4, 5, 6, 7, 8), STANDARD_LEADS, strict=True))
+"""SCP-ECG and MDC number the leads alike."""
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    with reading(path):
+        header = read_header(path)
+        dataset = header.dataset
+        all_ecg = str(dataset.get("SOPClassUID")).startswith(_ECG_CLASSES)
+        groups = [
+            group
+            for group in dataset.get("WaveformSequence", ())
+            if all_ecg or any(is_ecg_label(_label(c)) for c in group.ChannelDefinitionSequence)
+        ]
+        if not groups:
+            raise InputError(path, "it holds no ECG waveform, or is truncated before it")
+        group = max(groups, key=lambda g: g.NumberOfWaveformSamples / float(g.SamplingFrequency))
+        fs_hz, definitions = float(group.SamplingFrequency), group.ChannelDefinitionSequence
+        limits.check_extent(path, fs_hz, group.NumberOfWaveformSamples)
+        leads = choose_leads(path, [Channel(_label(c), _unit(c)) for c in definitions], all_ecg)
+        digital, padding = _digital(path, group, "<" if header.syntax.is_little_endian else ">")
+        signals = [_physical(digital[:, i], definitions[i], padding) for i in leads.indices]
+        return loaded(dicom_origin(path, dataset, "DICOM waveform"), fs_hz, leads, signals)
+
+
+def _label(channel: Dataset) -> str:
+    source = (channel.get("ChannelSourceSequence") or [Dataset()])[0]
+    code = _LEAD_CODE.fullmatch(str(source.get("CodeValue")))
+    standard = _LEAD_NUMBERS.get(int(code[1])) if code else None
+    return standard or str(source.get("CodeMeaning") or channel.get("ChannelLabel") or "")
+
+
+def _unit(channel: Dataset) -> str:
+    units = channel.get("ChannelSensitivityUnitsSequence")
+    return str(units[0].get("CodeValue")) if units and channel.get("ChannelSensitivity") else ""
+
+
+def _digital(path: Path, group: Dataset, byte_order: str) -> tuple[NDArray[np.integer], int]:
+    """Samples by channels, and the value that stands for a missing one."""
+    coding = group.WaveformSampleInterpretation
+    if coding in ("MB", "AB"):
+        raise InputError(path, "its samples are companded as sound is, which no ECG's are")
+    dtype = np.dtype(WAVEFORM_DTYPES[group.WaveformBitsAllocated, coding]).newbyteorder(byte_order)
+    width = group.NumberOfWaveformChannels
+    count = group.NumberOfWaveformSamples * width
+    limits.check_count(path, count, limits.MAX_LOADED_SAMPLES, "samples")
+    data = group.get("WaveformData") or b""
+    limits.check_whole(path, len(data) // dtype.itemsize, count)
+    padding = np.frombuffer(group.get("WaveformPaddingValue") or bytes(8), dtype, 1)
+    return np.frombuffer(data, dtype, count).reshape(-1, width), int(padding[0])
+
+
+def _physical(digital: NDArray[np.integer], channel: Dataset, padding: int) -> NDArray[np.float32]:
+    step = float(channel.get("ChannelSensitivity") or 1)
+    step *= float(channel.get("ChannelSensitivityCorrectionFactor") or 1)
+    physical = digital.astype(np.float32) * step + float(channel.get("ChannelBaseline") or 0)
+    if padding:  # converters write 0 here, which is also the baseline
+        physical[digital == padding] = np.nan
+    return physical

@@ -1,0 +1,70 @@
+"""GE MUSE XML exports of resting ECGs."""
+
+import zlib
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.core.errors import InputError
+from sonocor.core.origin import Identity, Origin, ReadOptions
+from sonocor.formats.ecg import limits
+from sonocor.formats.ecg.details import full_name, parse_day, parse_moment, sex_code
+from sonocor.formats.ecg.leads import Channel, choose_leads
+from sonocor.formats.ecg.loaded import loaded
+from sonocor.formats.ecg.xml_document import base64_bytes, number, parse_xml, text
+from sonocor.formats.recording import Recording
+
+_DAY = "%m-%d-%Y"
+_FROM_I_AND_II = {"III": (-1, 1), "AVR": (-0.5, -0.5), "AVL": (1, -0.5), "AVF": (-0.5, 1)}
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    root = parse_xml(path)
+    waveforms = root.findall("Waveform")
+    rhythm = next((w for w in waveforms if text(w, "WaveformType").lower() == "rhythm"), None)
+    if rhythm is None:
+        raise InputError(path, "it holds no rhythm waveform; export it from MUSE with waveforms")
+    exponent = number(path, text(rhythm, "SampleExponent") or "0", "sampling exponent")
+    fs_hz = number(path, text(rhythm, "SampleBase"), "sampling rate") * 10 ** min(exponent, 9)
+
+    stored = {text(lead, "LeadID").upper(): lead for lead in rhythm.findall("LeadData")}
+    limits.check_count(path, len(stored), limits.MAX_CHANNELS, "channels")
+    units = {name: text(lead, "LeadAmplitudeUnits") for name, lead in stored.items()}
+    signals = {name: _samples(path, name, lead) for name, lead in stored.items()}
+    if {"I", "II"} <= set(stored) and len(signals["I"]) == len(signals["II"]):
+        for name, (of_i, of_ii) in _FROM_I_AND_II.items():
+            signals.setdefault(name, of_i * signals["I"] + of_ii * signals["II"])
+            units.setdefault(name, units["I"])
+    names = list(signals)
+    leads = choose_leads(path, [Channel(name, units[name]) for name in names], all_ecg=True)
+
+    acquired = [text(root, f"TestDemographics/Acquisition{part}") for part in ("Date", "Time")]
+    origin = Origin(
+        path,
+        "GE MUSE XML",
+        identity=_identity(root),
+        acquired_at=parse_moment(" ".join(acquired), f"{_DAY} %H:%M:%S"),
+    )
+    return loaded(origin, fs_hz, leads, [signals[names[i]] for i in leads.indices])
+
+
+def _samples(path: Path, name: str, lead: Element) -> NDArray[np.float64]:
+    data = base64_bytes(path, text(lead, "WaveFormData"))
+    if text(lead, "LeadSampleSize") not in ("", "2"):
+        raise InputError(path, f"the samples of lead {name} are not of 16 bits")
+    count = int(number(path, text(lead, "LeadSampleCountTotal") or "0", "sample count"))
+    limits.check_whole(path, len(data) // 2, max(count, 1), f"lead {name}")
+    if text(lead, "LeadDataCRC32") not in ("", "0", str(zlib.crc32(data))):
+        raise InputError(path, f"lead {name} is damaged: it does not match its checksum")
+    step = number(path, text(lead, "LeadAmplitudeUnitsPerBit"), "amplitude scale")
+    return np.frombuffer(data, "<i2", len(data) // 2) * step
+
+
+def _identity(root: Element) -> Identity:
+    first, last, patient_id, born, sex = (
+        text(root, f"PatientDemographics/{tag}")
+        for tag in ("PatientFirstName", "PatientLastName", "PatientID", "DateofBirth", "Gender")
+    )
+    return Identity(full_name(first, last), patient_id, parse_day(born, _DAY), sex_code(sex))

@@ -1,0 +1,118 @@
+"""Philips Sierra XML (versions 1.03 and 1.04) of resting ECGs.
+
+The sierraecg library decompresses each lead. Its own loop over the leads is not used, as it
+trusts the sizes in the file, and it gives neither the amplitude scale nor the patient.
+"""
+
+from itertools import islice
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from numpy.typing import NDArray
+from sierraecg.lzw import LzwDecoder
+
+from sonocor.core.errors import InputError
+from sonocor.core.origin import Identity, Origin, ReadOptions
+from sonocor.formats.ecg import limits
+from sonocor.formats.ecg.details import full_name, parse_day, parse_moment, sex_code
+from sonocor.formats.ecg.leads import Channel, choose_leads
+from sonocor.formats.ecg.loaded import loaded
+from sonocor.formats.ecg.xml_document import base64_bytes, number, parse_xml, text
+from sonocor.formats.recording import STANDARD_LEADS, Recording
+
+_SIGNAL = "dataacquisition/signalcharacteristics"
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    root = parse_xml(path)
+    waves = root.find("waveforms/parsedwaveforms")
+    if waves is None:
+        raise InputError(path, "it holds no waveform")
+    rate = waves.get("samplespersecond") or text(root, f"{_SIGNAL}/samplingrate")
+    fs_hz = number(path, rate, "sampling rate")
+    count = round(number(path, waves.get("durationperchannel", ""), "duration") * fs_hz / 1000)
+    limits.check_extent(path, fs_hz, count)
+    labels = _labels(path, root, waves)
+    limits.check_count(path, count * len(labels), limits.MAX_SIERRA_SAMPLES, "samples")
+
+    data = base64_bytes(path, waves.text or "")
+    packing = waves.get("compressmethod") or waves.get("compression") or "Uncompressed"
+    if packing == "XLI":
+        digital = _unpack(path, data, len(labels), count)
+        if tuple(labels[:6]) == STANDARD_LEADS[:6]:
+            _restore_limb_leads(digital)
+    elif packing == "Uncompressed":
+        limits.check_whole(path, len(data) // 2, count * len(labels), "its waveform")
+        digital = np.frombuffer(data, "<i2", count * len(labels)).reshape(-1, count)
+    else:
+        raise InputError(path, f"its waveform is compressed as {packing[:20]!r}, not as XLI")
+
+    stated = [text(root, f"{_SIGNAL}/{tag}") for tag in ("resolution", "signalresolution")]
+    step = waves.get("resolution") or stated[0] or stated[1]
+    step_uv = number(path, step or "1", "amplitude scale")
+    leads = choose_leads(path, [Channel(name, "uV" if step else "") for name in labels], True)
+    signals = _without_calibration_pulse(digital * step_uv)
+    acquired = " ".join(text(root, "dataacquisition", part) for part in ("date", "time"))
+    origin = Origin(
+        path, "Philips Sierra XML", identity=_identity(root), acquired_at=parse_moment(acquired)
+    )
+    return loaded(origin, fs_hz, leads, [signals[i] for i in leads.indices])
+
+
+def _labels(path: Path, root: Element, waves: Element) -> list[str]:
+    labels = waves.get("leadlabels", "").split()
+    stated = waves.get("numberofleads") or text(root, f"{_SIGNAL}/numberchannelsallocated")
+    count = int(number(path, stated, "number of leads"))
+    if not 1 <= count <= 32:
+        raise InputError(path, f"it claims to have {count:,} leads")
+    if not labels and text(root, f"{_SIGNAL}/acquisitiontype") in ("STD-12", "10-WIRE"):
+        return list(STANDARD_LEADS[:count])
+    return labels[:count] or [""] * count
+
+
+def _unpack(path: Path, data: bytes, n_leads: int, count: int) -> NDArray[np.int16]:
+    """Each lead is LZW of all high bytes, then all low bytes, of its second differences."""
+    digital = np.empty((n_leads, count), np.int16)
+    offset = 0
+    for lead in digital:
+        size = int.from_bytes(data[offset : offset + 4], "little")
+        first = int.from_bytes(data[offset + 6 : offset + 8], "little", signed=True)
+        decoder = LzwDecoder(data[offset + 8 : offset + 8 + size], bits=10)
+        offset += 8 + size
+        try:
+            unpacked = bytes(islice(iter(decoder.read, -1), 4 * count))
+        except IndexError:
+            unpacked = b""
+        unpacked += bytes(len(unpacked) % 2)
+        if not 2 * max(count, 3) <= len(unpacked) < 4 * count:
+            raise InputError(path, "its compressed waveform is truncated or damaged")
+        high, low = np.frombuffer(unpacked, np.uint8).reshape(2, -1).astype(np.int16)
+        codes = (high << 8 | low).astype(np.int64)
+        slopes = np.cumsum([codes[1] - codes[0], -first, *(64 - codes[2:-1])])
+        lead[:] = np.cumsum([codes[0], *slopes])[:count]
+    return digital
+
+
+def _restore_limb_leads(digital: NDArray[np.int16]) -> None:
+    """III, aVR, aVL and aVF are stored as what Einthoven's and Goldberger's rules leave over."""
+    i, ii, iii, avr, avl, avf = digital[:6]
+    iii[:] = ii - i - iii
+    avr[:] = -avr - (i + ii) // 2
+    avl[:] = (i - iii) // 2 - avl
+    avf[:] = (ii + iii) // 2 - avf
+
+
+def _without_calibration_pulse(signals_uv: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Philips carts end the waveform with a square 1 mV pulse, which is not a beat."""
+    square = ((signals_uv[:2] == 0) | (signals_uv[:2] == 1000)).all(axis=0)
+    end = len(square) - int(np.argmin(square[::-1]))
+    return signals_uv[:, :end] if (signals_uv[0, end:] == 1000).sum() > 10 else signals_uv
+
+
+def _identity(root: Element) -> Identity:
+    first, last, patient_id, born, sex = (
+        text(root, f"patient/generalpatientdata/{tag}")
+        for tag in ("name/firstname", "name/lastname", "patientid", "age/dateofbirth", "sex")
+    )
+    return Identity(full_name(first, last), patient_id, parse_day(born), sex_code(sex))
