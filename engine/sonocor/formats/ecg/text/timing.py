@@ -68,7 +68,7 @@ def timing(
 
 
 def _check_even(path: Path, steps: NDArray[np.float64], usual: float) -> None:
-    """Refuse a rate that changes by over 3%, judged over enough samples for rounding not to count."""
+    """Refuse a rate that changes by over 3%, over stretches too long for rounding to count."""
     block = int(200 * usual)
     means = steps[: len(steps) // block * block].reshape(-1, block).mean(axis=1)
     if (np.abs(means - 1) > 0.03).any():
