@@ -1,5 +1,6 @@
 """The Doppler demonstration model, and the simulated subjects that it learns from."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,32 +14,31 @@ from sonocor.doppler.paper.clip import CLIP_S, Clip, Window, cut
 from sonocor.doppler.paper.methods import DEFAULT
 from sonocor.training.doppler_simulator import Subject, random_instrument, random_subject, simulate
 
-HEALTHY, DISEASED = "healthy", "atherosclerosis"
+HEALTHY, DISEASED = "healthy", "with atherosclerosis"
+"""In alphabetical order, so that the complex targets are the paper's: i, and 1 + i."""
 SUBJECTS_A_CLASS = 200
 
 
-def record(
-    subjects: list[tuple[Subject, str]], rng: np.random.Generator, progress: Progress = silent
+def clinic(
+    healthy: int,
+    diseased: int,
+    seed: int,
+    progress: Progress = silent,
+    subject: Callable[[np.random.Generator, bool], Subject] = random_subject,
 ) -> list[Example[Clip]]:
-    """A clip of each labelled subject, each under other noise. The angle that is noted down is
-    the intended 60 degrees, which the true one misses by a little."""
+    """A clip of each subject, each under other noise. By default the classes overlap.
+
+    The angle that is noted down is the intended 60 degrees, which the true one misses by a little.
+    """
+    rng = np.random.default_rng(seed)
     examples = []
-    for number, (subject, label) in enumerate(subjects):
-        progress(number / len(subjects), "Simulating recordings")
-        instrument = random_instrument(rng)
-        sound = simulate(subject, instrument, CLIP_S, int(rng.integers(2**31))).sound
+    for number, label in enumerate([HEALTHY] * healthy + [DISEASED] * diseased):
+        progress(number / (healthy + diseased), "Simulating recordings")
+        flow, instrument = subject(rng, label == DISEASED), random_instrument(rng)
+        sound = simulate(flow, instrument, CLIP_S, int(rng.integers(2**31))).sound
         clip = cut(sound, Window(), instrument.f0_mhz, 60.0)
         examples.append(Example(f"subject {number}", clip, label, str(number), synthetic=True))
     return examples
-
-
-def clinic(
-    healthy: int, diseased: int, seed: int, progress: Progress = silent
-) -> list[Example[Clip]]:
-    """Subjects whose classes overlap, as a clinic's do."""
-    rng = np.random.default_rng(seed)
-    labels = [HEALTHY] * healthy + [DISEASED] * diseased
-    return record([(random_subject(rng, x == DISEASED), x) for x in labels], rng, progress)
 
 
 def build_shipped(data: Path, folder: Path, progress: Progress = silent) -> None:
