@@ -1,0 +1,137 @@
+"""Rekha and Vidhyapriya: transforms, PCA and a PNN on the MIT-BIH Arrhythmia Database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import confusion_matrix
+
+from sonocor.classifiers.pnn import PNN
+from sonocor.core.errors import InputError
+from sonocor.core.progress import Progress, part
+from sonocor.ecg.paper.beats import Beats, cut_beats
+from sonocor.ecg.paper.features import DEFAULT, FEATURE_SETS, FeatureSet
+from sonocor.ecg.paper.model import Projection
+from sonocor.ecg.result import BeatClass
+from sonocor.formats.ecg import read_ecg
+from sonocor.training.beat_classifier import BeatTable, fit
+from sonocor.training.reference_beats import DS1, DS2, reference_beats
+from sonocor.training.reproduce.table import NOT_GIVEN, Row, Table, percent
+
+DATA = "real: MIT-BIH"
+TRAINING_SHARES = (0.02, 0.1, 0.25, 0.5)
+_BY_PATIENT, _MIXED = "By patient, DS1 to DS2", "Mixed patients"
+
+
+@dataclass(frozen=True)
+class Score:
+    """Figures from a confusion matrix with a row for each true class."""
+
+    confusion: NDArray[np.int64]
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.trace(self.confusion) / self.confusion.sum())
+
+    @property
+    def one_against_rest(self) -> float:
+        """Accuracy as the paper counts it. An error is wrong for two of the five classes."""
+        return 1 - 2 * (1 - self.accuracy) / len(self.confusion)
+
+    def recalled(self, axis: int) -> NDArray[np.float64]:
+        """Each class's sensitivity (axis 1) or positive predictivity (axis 0); 0 if undefined."""
+        return np.diag(self.confusion) / np.maximum(self.confusion.sum(axis=axis), 1)
+
+    def cells(self) -> tuple[str, ...]:
+        sensitivity, predictivity = self.recalled(1), self.recalled(0)
+        means = self.accuracy, self.one_against_rest, sensitivity.mean(), predictivity.mean()
+        pairs = (
+            f"{100 * sensitivity[kind]:.0f} / {100 * predictivity[kind]:.0f}"
+            for kind in (BeatClass.V, BeatClass.S)
+        )
+        return (*map(percent, means), *pairs)
+
+
+_COLUMNS = ("Accuracy", "One against rest", "Mean Se", "Mean +P", "V Se / +P", "S Se / +P")
+
+
+def tables(data: Path, progress: Progress) -> list[Table]:
+    if not (data / "mitdb").is_dir():
+        raise InputError(data, "has no mitdb folder, which the ECG method needs")
+    chunks, truth, records = _read(data / "mitdb", part(progress, 0, 0.05))
+    in_ds1 = np.isin(records, DS1)
+    lot = np.random.default_rng(0).random(len(truth))
+
+    def tabulate(feature_set: FeatureSet, beats: Sequence[Beats]) -> BeatTable:
+        features = np.vstack([feature_set(chunk) for chunk in beats])
+        return BeatTable(feature_set, tuple(BeatClass.__members__), features, truth, records)
+
+    every_set, best = [], []
+    for done, feature_set in enumerate(FEATURE_SETS.values()):
+        progress(0.05 + 0.9 * done / len(FEATURE_SETS), feature_set.title)
+        table = tabulate(feature_set, chunks)
+        spread = fit(table.rows(in_ds1)).network.spread
+        apart, mixed = (_score(table, spread, each, ~each) for each in (in_ds1, lot < 0.5))
+        cells = (f"{spread:g}", *apart.cells(), *mixed.cells()[:3])
+        every_set.append(Row(feature_set.title, DATA, cells))
+        if feature_set is DEFAULT:
+            best += [Row(_BY_PATIENT, DATA, apart.cells()), Row(_MIXED, DATA, mixed.cells())]
+            for share in TRAINING_SHARES:
+                fewer = _score(table, spread, in_ds1 & (lot < share), ~in_ds1)
+                best.append(Row(f"By patient, {share:.0%} of DS1's beats", DATA, fewer.cells()))
+    progress(0.95, "As shipped")
+    table = tabulate(DEFAULT, [chunk.relative() for chunk in chunks])
+    shipped = _score(table, fit(table.rows(in_ds1)).network.spread, in_ds1, ~in_ds1)
+    paper = (NOT_GIVEN, *map(percent, (0.985, 0.7832, 0.8593)), NOT_GIVEN, NOT_GIVEN)
+    return [
+        Table(
+            f"ECG: {DEFAULT.title}, PCA and the PNN (Rekha and Vidhyapriya)",
+            _COLUMNS,
+            (
+                Row("The paper", NOT_GIVEN, paper),
+                *best,
+                Row("By patient, relative beats (as shipped)", DATA, shipped.cells()),
+            ),
+            (
+                "Beats are the reference annotations'. Se is sensitivity and +P positive "
+                "predictivity; means are over the five classes. One against rest is accuracy as "
+                "the paper counts it. Mixed patients trains on a random half of the beats of all "
+                "44 records, and tests on the other half.",
+                f"Calling every DS2 beat normal scores {percent(np.mean(truth[~in_ds1] == 0))}.",
+            ),
+        ),
+        Table(
+            "ECG: every feature set",
+            ("Spread", *_COLUMNS, *(f"Mixed: {name}" for name in _COLUMNS[:3])),
+            tuple(every_set),
+            (
+                "By patient, DS1 to DS2, but for the last three columns. Each spread is chosen "
+                "within DS1. The only other figure at hand from the paper is FS2's mean +P, 88.0%.",
+            ),
+        ),
+    ]
+
+
+def _read(
+    folder: Path, progress: Progress
+) -> tuple[list[Beats], NDArray[np.uint8], NDArray[np.int64]]:
+    chunks, truth, records = [], [], []
+    for done, name in enumerate(DS1 + DS2):
+        progress(done / len(DS1 + DS2), "Reading MIT-BIH")
+        recording = read_ecg(folder / f"{name}.hea")
+        marks, classes = reference_beats(recording)
+        chunks += cut_beats(recording, marks)
+        truth.append(classes)
+        records.append(np.full(len(classes), name))
+    return chunks, np.concatenate(truth), np.concatenate(records)
+
+
+def _score(
+    table: BeatTable, spread: float, known: NDArray[np.bool_], asked: NDArray[np.bool_]
+) -> Score:
+    projection = Projection.fit(table.features[known], table.feature_set)
+    inputs = projection(table.features)
+    answers = PNN(spread).fit(inputs[known], table.truth[known]).predict(inputs[asked])
+    return Score(confusion_matrix(table.truth[asked], answers, labels=range(len(BeatClass))))
