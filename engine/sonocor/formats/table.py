@@ -15,6 +15,7 @@ from sonocor.core.files import replacing
 
 MAX_TABLE_BYTES = 64 * 2**20
 DELIMITERS = "\t;|,"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _MAX_TITLE_ROWS = 100
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 
@@ -48,12 +49,12 @@ class Row:
         return InputError(self.path, f"line {self.line}: {cause}")
 
 
-def text_encoding(data: bytes) -> str | None:
-    """Which of the encodings that spreadsheets save `data` is in, if it is text."""
+def text_encoding(data: bytes) -> str:
+    """The first of the encodings that spreadsheets save in which `data` is valid."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    return match.encoding if match else None
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1)
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
 
 
 def column_name(text: str) -> str:
@@ -73,7 +74,7 @@ def read_table(path: Path, required: Sequence[str]) -> list[Row]:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(path, f"could not be read ({error.strerror})") from error
-    text = data.decode(text_encoding(data) or "utf-8", "replace")
+    text = data.decode(text_encoding(data), "replace")
     if "\0" in text:
         raise InputError(path, "it is not a text table; save it as CSV")
 

@@ -80,17 +80,21 @@ def claims_to_be_ecg(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and not _other_content(head(path))
 
 
-def why_unread(path: Path) -> str:
+def why_unread(path: Path, content: str | None = None) -> str:
     """What to tell the user about a file that has no reader."""
     start, suffix = head(path), path.suffix.lower()
-    content = _other_content(start)
+    content = content or _other_content(start)
     if not start:
         return "the file is empty"
-    if suffix == ".dat" and not content:
+    if suffix == ".dat" and (not content or start.startswith(b"fLaC")):
         return f"a WFDB signal file needs its header, {path.stem}.hea, in the same folder"
     if suffix in _SUFFIXES:
         return f"it is named as {_SUFFIXES[suffix]}, but holds {content or 'something else'}"
-    return f"it holds {content}, not an ECG" if content else "it is in no ECG format that is known"
+    return (
+        f"it holds {content}, not an ECG"
+        if content
+        else "it is in no ECG format that Sonocor reads"
+    )
 
 
 def _other_content(start: bytes) -> str | None:

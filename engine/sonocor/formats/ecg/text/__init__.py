@@ -15,6 +15,7 @@ from sonocor.formats.ecg import limits
 from sonocor.formats.ecg.lazy import with_gaps
 from sonocor.formats.ecg.leads import Leads, choose_leads
 from sonocor.formats.ecg.loaded import loaded
+from sonocor.formats.ecg.sniff import why_unread
 from sonocor.formats.ecg.text.heading import Heading, read_heading
 from sonocor.formats.ecg.text.layout import Layout, find_layout
 from sonocor.formats.ecg.text.timing import timing
@@ -38,7 +39,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
     limits.check_count(path, path.stat().st_size, limits.MAX_TEXT_BYTES, "bytes")
     layout = find_layout(path)
     if layout is None:
-        raise InputError(path, "it holds no column of samples")
+        raise InputError(path, why_unread(path, "text with no column of samples"))
     heading = read_heading(layout)
     leads = _leads(layout, heading)
     if not heading.clock and not heading.fs_hz:

@@ -13,11 +13,10 @@ from sonocor.formats.ecg.details import parse_day, parse_moment, sex_code
 from sonocor.formats.ecg.leads import Channel, is_ecg_label, millivolts
 from sonocor.formats.ecg.text.layout import Layout, clock_seconds, split
 
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0}
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0}
 _SECONDS |= dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0)
 _SECONDS |= dict.fromkeys(("msec", "millis", "milliseconds"), 1e-3)
 _TIME = re.compile(r"time|elapsed|interval|zeit|temps|tiempo|tempo|^(?:t|ts)$", re.I)
-_COUNTER = re.compile(r"(?:samples?|index|idx|n|no|nr|row|count|counter|unnamed: 0)?[ .#_]*", re.I)
 _RATE = re.compile(
     r"(?:sampl\w*[ _-]?(?:rate|freq\w*)|abtast\w+|messrate|\bfs|chantillonnage|muestreo"
     r"|campionamento|^\W*(?:rate|frequency))\W*(?:in )?(k?hz)?\W*(\d+(?:[.,]\d+)?) ?(khz)?"
@@ -25,7 +24,9 @@ _RATE = re.compile(
     re.I,
 )
 _FIELD = re.compile(r"\W*(\w[\w ]*?)\"?\s*[,;:=\t][\s,;]*(.*)")
+_UNIT_CELL = re.compile(r"[(\[].*[)\]]|-?|%|mmHg|bpm|adu|units?", re.I)
 _UNIT_KEYS = ("unit", "units", "einheit", "unité", "unidad", "unità", "eenheid", "enhet")
+_MOMENTS = ("%Y-%m-%d %H:%M:%S %z", "%d.%m.%Y %H:%M:%S", "%Y/%m/%d %H:%M:%S")
 _DAYS = ("%b %d, %Y", "%d %b %Y", "%d-%b-%Y", "%d.%m.%Y")
 _PLUX_SPAN_MV = {
     "bitalino": 3300 / 1100,
@@ -70,14 +71,14 @@ def read_heading(layout: Layout) -> Heading:
     for column, parse in layout.parsers.items():
         label, stated = columns.get(column, ("", ""))
         first = column == min(layout.parsers) and len(layout.parsers) > 1
-        steps = np.diff(layout.sample(column))
-        rising = first and len(steps) > 2 and bool((steps >= 0).all() and steps.any())
+        steps = np.diff(layout.sample(column) if first else [])
+        rising = len(steps) > 2 and bool((steps >= 0).all() and steps.any())
         if parse is clock_seconds:
             clocks.append(Clock(column, 1.0))
         elif _TIME.search(label) or (stated in _SECONDS and (rising or not label)):
             clocks.append(Clock(column, _SECONDS.get(stated)))
-        elif rising and not is_ecg_label(label.upper().removeprefix("I")):
-            if not _COUNTER.fullmatch(label) or (not label and (steps != 1).any()):
+        elif rising and (label == "i" or not is_ecg_label(label)):
+            if not label and (steps != 1).any():
                 clocks.append(Clock(column, None))
         else:
             channels[column] = Channel(label, stated or unit)
@@ -86,9 +87,9 @@ def read_heading(layout: Layout) -> Heading:
         channels = {column: Channel(fields["lead"], unit) for column in channels}
     # A device's own clock, which has a unit, is steadier than the phone's that logged it.
     clocks.sort(key=lambda c: (c.seconds is None, layout.parsers[c.column] is clock_seconds))
-    stamps = [cell.replace(",", ".") for cell in layout.rows[0] if ":" in cell]
+    stamps = [cell for cell in layout.rows[0] if ":" in cell]
     stamps += [fields.get(key, "") for key in ("recorded date", "start", "start time")]
-    moments = (parse_moment(stamp, "%Y-%m-%d %H:%M:%S %z") for stamp in stamps)
+    moments = (parse_moment(re.sub(r"(?<=:\d\d)[.,]\d+", "", stamp), *_MOMENTS) for stamp in stamps)
     return Heading(
         "CSV",
         channels,
@@ -129,23 +130,29 @@ def _columns(layout: Layout) -> dict[int, tuple[str, str]]:
         return {}
     if re.split(r"\W", rows[-1][0].lower())[0] in _UNIT_KEYS:
         return {}
-    below = [cell.strip("()[]") for cell in rows[-1]]
-    if len(rows) == 2 and any(_is_unit(below[c]) for c in used) and "ecg" not in str(below).lower():
-        return {c: (rows[0][c], below[c]) for c in used}
-    return {c: _label_and_unit(rows[-1][c]) for c in used}
+    units = [cell.strip("()[] ") for cell in rows[-1]]
+    if len(rows) == 1 or not all(
+        _UNIT_CELL.fullmatch(rows[-1][c]) or _is_unit(units[c]) for c in used
+    ):
+        return {c: _label_and_unit(rows[-1][c]) for c in used}
+    named = {c: _label_and_unit(rows[0][c]) for c in used}
+    return {c: (label, unit or _plain_unit(units[c])) for c, (label, unit) in named.items()}
+
+
+def _plain_unit(unit: str) -> str:
+    return unit.lower() if unit.lower() in _SECONDS else unit
 
 
 def _label_and_unit(cell: str) -> tuple[str, str]:
-    """From `II (mV)`, `ecg [uV]`, `time_ms` or `mV`. A V alone after a name is a lead's."""
-    if found := re.fullmatch(r"(.*?)[ _]*[(\[]\s*(?:in )?(.*?)\s*[)\]]", cell):
+    """From `II (mV)`, `ecg [uV]`, `time_ms` or `mV`, but not from `ECG (II)` or `Lead V`."""
+    cell = re.sub(r"(?<![a-z])([mμu]) (V)\b", r"\1\2", cell, flags=re.I)
+    if found := re.fullmatch(r"(.*?)[ _]*[(\[]\s*(?:in )?([^()]*?)\s*[)\]]", cell[:100]):
         label, unit = found[1], found[2]
+        known = _is_unit(unit) or not is_ecg_label(unit)
     else:
-        label, _, unit = re.sub(r"[ /_]+(?:in )?(?=\w+$)", "\0", cell).rpartition("\0")
-        if not _is_unit(unit) or (unit.upper() == "V" and label.lower() in ("", "lead")):
-            return cell, ""
-    if is_ecg_label(unit) and not _is_unit(unit):
-        return cell, ""
-    return label, unit.lower() if unit.lower() in _SECONDS else unit
+        label, _, unit = re.sub(r"[ /_]+(?:in )?(?=\w+$)", "\0", cell[:100]).rpartition("\0")
+        known = _is_unit(unit) and not (unit.upper() == "V" and label.lower() in ("", "lead"))
+    return (label, _plain_unit(unit)) if known else (cell, "")
 
 
 def _opensignals(layout: Layout) -> Heading:

@@ -3,7 +3,9 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -16,15 +18,19 @@ from sonocor.core.errors import InputError
 from sonocor.formats.ecg import limits
 from sonocor.formats.table import text_encoding
 
-EPOCH = datetime(1970, 1, 1)
+Parser = Callable[[str], float]
+_EPOCH = datetime(1970, 1, 1)
 _HEAD_BYTES = 2**16
+_HEAD_ROWS = 500
 _CHUNK_CHARACTERS = 2**20
 _MAX_SPACERS = 5
 """More rows of empty cells than this, one after another, are missing samples and not spacing."""
-_MISSING = {"", "-", "--", "nan", "na", "n/a", "#n/a", "#nv", "null", "none"}
+_MISSING = re.compile(r"-{0,2}|nan?|n/a|null|none|#n/?[av]|#[\w/]+[!?]", re.I)
 _NUMBER = r"[-+−]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"
 _SPACED = re.compile(rf"(?:[\d:.,\[\]]+|{_NUMBER})(?: +{_NUMBER})+")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:[.,]\d{3})+")
+_WHOLE = re.compile(r"[-+−]?\d+")
+_FRACTION = re.compile(r"[-+−]?\d*[.,]\d.*")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:[.,]\d{3})+")
 _CLOCK = re.compile(
     r"\[?(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T])?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)(?: [\d/]+)?\]?"
 )
@@ -32,9 +38,11 @@ _CLOCK = re.compile(
 
 def _number(cell: str, whole: bool = False) -> float:
     """A number with either decimal mark, NaN for a missing one, or `ValueError`."""
-    if cell.lower() in _MISSING:
+    with suppress(ValueError):
+        return float(int(cell)) if whole else float(cell.replace(",", "."))
+    if _MISSING.fullmatch(cell):
         return math.nan
-    cell = re.sub(r"(?<=\d)[ '’\xa0\u202f](?=\d{3})", "", cell.replace("−", "-"))
+    cell = re.sub(r"(?<=\d)[ '’](?=\d{3})", "", cell.replace("−", "-"))
     marks = re.findall("[.,]", cell)
     if (_THOUSANDS.fullmatch(cell) and len(set(marks)) == 1 and (whole or len(marks) > 1)) or len(
         set(marks)
@@ -53,16 +61,17 @@ def clock_seconds(cell: str) -> float:
     cell = cell.strip(" '\"").replace(",", ".")
     if cell[4:5] == "-" and ":" in cell:
         moment = datetime.fromisoformat(cell)
-        return moment.timestamp() if moment.tzinfo else (moment - EPOCH).total_seconds()
+        return moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()
     if found := _CLOCK.fullmatch(cell):
         return float(found[1] or 0) * 3600 + float(found[2]) * 60 + float(found[3])
-    if cell.lower() in _MISSING:
+    if _MISSING.fullmatch(cell):
         return math.nan
     raise ValueError(cell)
 
 
 def split(line: str, delimiter: str) -> list[str]:
     """The cells of a line. A space as the delimiter stands for any run of them."""
+    line = unicodedata.normalize("NFKC", line)
     if delimiter == " ":
         cells = re.findall(r"""'[^']*'|"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?""", line)
     elif '"' in line and len(line) < _HEAD_BYTES:
@@ -84,7 +93,7 @@ class Layout:
     delimiter: str
     titles: list[str]
     rows: list[list[str]]
-    parsers: dict[int, Callable[[str], float]]
+    parsers: dict[int, Parser]
 
     def sample(self, column: int) -> NDArray[np.float64]:
         """A column's first values."""
@@ -110,14 +119,16 @@ class Layout:
                 rows: list[list[float]] = []
                 for line in lines:
                     number += 1
-                    if not line.strip(" ") or line.lstrip(' "').startswith("# "):
+                    if not line.strip(" "):
                         continue
                     cells = split(line, self.delimiter)
                     if not any(cells):
                         empty += 1
                     elif (row := _parsed(cells, parsers)) is None:
-                        if line.strip() not in repeats and not line.startswith("#"):
+                        if line.strip() not in repeats and not cells[0].startswith("#"):
                             stray = stray or f"line {number} is not numbers: {line[:40]!r}"
+                    elif line.startswith("# "):
+                        continue
                     elif stray:
                         raise InputError(self.path, stray)
                     else:
@@ -125,11 +136,9 @@ class Layout:
                         empty = 0
                 yield np.array(rows).reshape(-1, len(parsers))
 
-    def _clean_chunk(
-        self, text: str, parsers: dict[int, Callable[[str], float]]
-    ) -> NDArray[np.float64] | None:
+    def _clean_chunk(self, text: str, parsers: dict[int, Parser]) -> NDArray[np.float64] | None:
         """Many times quicker than going cell by cell, where every line is plain numbers."""
-        if not re.search(r"^[ \t]*[^#\s]", text, re.M):
+        if "#" in text or not text.strip():
             return None
         try:
             values = np.loadtxt(
@@ -150,7 +159,7 @@ def _has_fractions(text: str, values: NDArray[np.float64]) -> bool:
     return bool((values != np.round(values)).any() or re.search(r"[1-9][.,]000\b", text))
 
 
-def _parsed(cells: list[str], parsers: dict[int, Callable[[str], float]]) -> list[float] | None:
+def _parsed(cells: list[str], parsers: dict[int, Parser]) -> list[float] | None:
     try:
         return [parse(cells[c] if c < len(cells) else "") for c, parse in parsers.items()]
     except (ValueError, OverflowError, OSError):
@@ -161,12 +170,12 @@ def find_layout(path: Path) -> Layout | None:
     """The layout, or None if the file does not start like a table of numbers."""
     with path.open("rb") as file:
         data = file.read(_HEAD_BYTES)
-    encoding = text_encoding(data) or "utf-8"
+    encoding = text_encoding(data)
     lines = re.split(r"\r\n|\r|\n", data.decode(encoding, "replace").lstrip("\ufeff"))
     if len(data) == _HEAD_BYTES and len(lines) > 1:
         lines.pop()
-    body = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")]
-    body = body[len(body) // 2 :][:1000]
+    numbered = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")]
+    body = numbered[len(numbered) // 2 :][:100]
     if not body or any("\0" in line for line in body):
         return None
     delimiter = _delimiter(path, lines, body)
@@ -176,28 +185,45 @@ def find_layout(path: Path) -> Layout | None:
         if _parsed(table[0], dict.fromkeys(range(limits.MAX_CHANNELS), _number)):
             raise InputError(path, "its samples run along the rows; it needs a row for each sample")
         return None
-    columns = ([row[c] for row in table if c < len(row) and row[c]] for c in range(width))
-    parsers = {c: parser for c, cells in enumerate(columns) if (parser := _parser(cells))}
+    filled = [n for n, line in enumerate(lines) if re.search(r"\w", line)][:_HEAD_ROWS]
+    head = [split(lines[n], delimiter) for n in filled]
+    parsers = {
+        column: parser
+        for column in range(width)
+        if (parser := _parser(_column(table, column), _column(head, column)))
+    }
+    first = _first_row(head, parsers)
+    if first is None:
+        return None
+    return Layout(path, encoding, delimiter, lines[: filled[first]], head[first:], parsers)
 
-    rows = [(n, split(line, delimiter)) for n, line in enumerate(lines) if re.search(r"\w", line)]
-    run = 0
-    for index, (_, cells) in enumerate(rows):
-        fits = len(cells) > min(parsers, default=width) and _parsed(cells, parsers)
-        run = run + 1 if fits else 0
-        if run == 4:
-            first = index - 3
-            first_rows = [cells for _, cells in rows[first:][:1000]]
-            return Layout(path, encoding, delimiter, lines[: rows[first][0]], first_rows, parsers)
+
+def _column(rows: list[list[str]], column: int) -> list[str]:
+    return [row[column] for row in rows if column < len(row) and row[column]]
+
+
+def _parser(typical: list[str], cells: list[str]) -> Parser | None:
+    """The parser that reads most of a column's `typical` cells, judging by all its first `cells`."""
+    for parser in (_number, clock_seconds):
+        if sum(bool(_parsed([cell], {0: parser})) for cell in typical) > len(typical) / 2:
+            hundreds = any(len(cell.lstrip("-+−")) == 3 for cell in cells if _WHOLE.fullmatch(cell))
+            marked = (cell for cell in cells if _FRACTION.fullmatch(cell))
+            whole = hundreds and parser is _number and all(map(_THOUSANDS.fullmatch, marked))
+            return _whole_number if whole else parser
     return None
 
 
-def _parser(cells: list[str]) -> Callable[[str], float] | None:
-    for parser in (_number, clock_seconds):
-        values = [value[0] for cell in cells[:100] if (value := _parsed([cell], {0: parser}))]
-        if len(values) > len(cells[:100]) / 2:
-            plain = [cell for cell in cells if not _THOUSANDS.fullmatch(cell)]
-            whole = all(re.fullmatch(r"[-+]?\d+", cell) for cell in plain)
-            return _whole_number if whole and any(len(cell) > 2 for cell in plain) else parser
+def _first_row(rows: list[list[str]], parsers: dict[int, Parser]) -> int | None:
+    """Where four rows of numbers begin. A row with a bad cell counts, unless it is the heading."""
+    run = 0
+    for index, cells in enumerate(rows):
+        present = [c for c in parsers if c < len(cells) and cells[c]]
+        good = [cells[c] for c in present if _parsed(cells, {c: parsers[c]})]
+        numbers = sum(bool(re.search(r"\d", cell)) for cell in good)
+        flawed = index and len(cells) == len(rows[index - 1]) and 1 < len(parsers) <= 2 * numbers
+        run = run + 1 if good and (len(good) == len(present) or flawed) else 0
+        if run == 4:
+            return index - 3
     return None
 
 
@@ -217,11 +243,12 @@ def _delimiter(path: Path, lines: list[str], body: list[str]) -> str:
     heading = next(
         (line for line in reversed(lines[: lines.index(body[0])]) if _is_words(line)), ""
     )
-    fraction = any(re.search(r"^\s*[-−]0,|,0\d|^[^,]*$|[eE]", line) for line in body)
-    if fraction or (re.search(r"^[^,]+$|,\s*[µμum]V\s*$", heading) and not _counts_up(body)):
-        return ";"
-    if heading or _counts_up(body):
+    paired = all("," in line for line in body)
+    named_unit = re.search(r",\s*[µμum]V\s*$", heading)
+    if paired and (_counts_up(body) or ("," in heading and not named_unit)):
         return ","
+    if heading or not paired or any(re.search(r",0\d|[eE]", line) for line in body):
+        return ";"
     raise InputError(path, f"{body[0].strip()!r} could be one number or two; add a heading row")
 
 
