@@ -34,7 +34,7 @@ def sonogram(source: Source, tracing: Tracing, *, cleaned: bool = False) -> Sono
 
 
 def first_tracing(source: Source, strip: Strip | None = None) -> Tracing:
-    """Settings that put the pulsating flow on top, and unwrap it if it aliases and there is room."""
+    """Settings that put the pulsating flow on top, and unwrap it if there is room."""
     wall_filter = _WALL_PIXELS * strip.per_pixel if strip else _WALL_HZ
     plain = Tracing(wall_filter, strip=strip)
     spectra = sonogram(source, plain, cleaned=True)
@@ -54,13 +54,17 @@ def first_tracing(source: Source, strip: Strip | None = None) -> Tracing:
     pulsing = np.maximum(np.log((loud + faint) / (4 * calm + faint)), 0) * clear
 
     shift = 0
-    empty = clear & (pulsing == 0) & (loud < 3 * loud[clear].min() + faint)
+    empty = clear & (loud < 6 * calm[clear].min() + faint)
     if pulsing[0] and pulsing[-1] and empty.any():
         bounds = np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2)
         cut = int(bounds[np.diff(bounds).argmax()].mean())
         shift = cut if cut < spectra.zero_row else cut - spectra.n_rows
     weights = np.roll(pulsing, -shift) * (rows + shift)
-    inverted = bool(-weights[weights < 0].sum() > 1.2 * weights[weights > 0].sum())
+    forward, reverse = weights[weights > 0].sum(), -weights[weights < 0].sum()
+    if max(forward, reverse) < 1.5 * min(forward, reverse):  # systole is everywhere: ask diastole
+        usual = np.log(np.median(blocks, axis=1) + faint) - np.log(faint)
+        forward, reverse = usual[clear & (rows > 0)].sum(), usual[clear & (rows < 0)].sum() * 0.9
+    inverted = bool(reverse > forward)
     share = (-shift if inverted else shift) / spectra.n_rows
     return replace(plain, inverted=inverted, baseline_shift=share)
 

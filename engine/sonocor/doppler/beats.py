@@ -11,7 +11,7 @@ from sonocor.doppler.state import GOOD_QUALITY, Beat, Point, Trace
 Wave = NDArray[np.float32]
 _SHORTEST_S = 0.25
 _LONGEST_S = 2.5
-_NEIGHBOURS = 24
+_NEIGHBOURS = 16
 
 
 def find_beats(trace: Trace, spoiled: dict[str, NDArray[np.bool_]]) -> tuple[Beat, ...]:
@@ -31,7 +31,7 @@ def find_beats(trace: Trace, spoiled: dict[str, NDArray[np.bool_]]) -> tuple[Bea
         if len(starts) < 2:
             continue
         qualities = _likeness(smooth, trace.mean[0], starts, dt)
-        if np.mean(qualities >= GOOD_QUALITY) < 0.34:
+        if not _is_pulse(np.diff(starts), qualities, len(wave)):
             continue
         for (start, end), quality in zip(pairwise(starts), qualities, strict=True):
             if _SHORTEST_S <= (end - start) * dt <= _LONGEST_S:
@@ -94,8 +94,8 @@ def _likeness(wave: Wave, mean: Wave, feet: list[int], dt: float) -> NDArray[np.
     inside = frames < np.append(feet[1:], len(wave))[:, None]
     shapes = np.where(inside, wave[np.minimum(frames, len(wave) - 1)], np.nan)
     typical = np.nanmedian(shapes, axis=0)
-    size = 0.7 * np.sqrt(np.mean(typical**2)) + 0.3 * typical.max() + 1e-9
-    distance = np.sqrt(np.nanmean((shapes - typical) ** 2, axis=1)) / size
+    size = min(0.7 * np.sqrt(np.mean(typical**2)) + 0.3 * typical.max(), 0.6 * np.ptp(typical))
+    distance = np.sqrt(np.nanmean((shapes - typical) ** 2, axis=1)) / (size + 1e-9)
     height = np.abs(np.nanmax(shapes, axis=1) / (typical.max() + 1e-9) - 1)
     distance = np.maximum(distance, 1.3 * height)[:-1] * len(feet) / (len(feet) - 1) * 0.9
 
@@ -103,8 +103,20 @@ def _likeness(wave: Wave, mean: Wave, feet: list[int], dt: float) -> NDArray[np.
     whole = (lengths < 1.75 * usual) & (lengths > 0.45 * usual)
     pitch = np.median(mean[frames[:-1].clip(max=len(mean) - 1)], axis=0)
     pitch = np.sort(pitch[pitch > 0])[3:-3]
-    sweeps = len(pitch) > 3 and pitch[-1] > 1.15 * pitch[0]
+    sweeps = len(pitch) > 3 and pitch[-1] > 1.2 * pitch[0]
     return np.clip(1 - distance, 0, 1) * whole * sweeps
+
+
+def _is_pulse(lengths: NDArray[np.integer], qualities: NDArray[np.float64], frames: int) -> bool:
+    """Beats must be regular and fairly alike, or else very alike, as in atrial fibrillation.
+    Speech and a rubbing probe are neither. One or two beats count only if they fill the time."""
+    good = qualities >= GOOD_QUALITY
+    if len(lengths) < 3 and (len(lengths) + 2) * lengths.mean() < 0.8 * frames:
+        return False
+    if np.median(qualities) >= 0.78:
+        return True
+    regular = np.abs(lengths / np.median(lengths) - 1) < 0.15
+    return bool((good & regular).sum() >= max(3, 0.3 * len(lengths)) and regular.mean() > 0.55)
 
 
 def _beat(trace: Trace, wave: Wave, start: int, end: int, quality: float) -> Beat:
@@ -112,7 +124,7 @@ def _beat(trace: Trace, wave: Wave, start: int, end: int, quality: float) -> Bea
     cycle = wave[start:end]
     crest = int(cycle[: max(len(cycle) * 2 // 3, 1)].argmax())
     near = slice(max(start + crest - 2, 0), start + crest + 3)
-    end_diastole = float(np.sort(wave[end - round(0.03 / dt) : end])[1])
+    end_diastole = _end_diastole(wave[:end], dt)
     lowest = np.convolve(cycle, np.ones(7) / 7, "valid").min()
     share = trace.mean[0, near].sum() / max(wave[near].sum(), 1e-9)
     return Beat(
@@ -126,6 +138,16 @@ def _beat(trace: Trace, wave: Wave, start: int, end: int, quality: float) -> Bea
         acceleration_s=_first_summit(cycle[: crest + 1], dt) * dt,
         quality=round(quality, 3),
     )
+
+
+def _end_diastole(before: Wave, dt: float) -> float:
+    """The level just before the upstroke. The analysis window lets the upstroke spill into the
+    last 20 ms, so a diastole that is still falling is carried on along its slope."""
+    level = float(np.sort(before[-round(0.03 / dt) :])[1])
+    falling = before[-round(0.07 / dt) : -round(0.02 / dt)]
+    offsets = np.arange(len(falling)) - (len(falling) - 1) / 2
+    carried = falling.mean() + (offsets[-1] + 0.02 / dt) * (offsets @ falling) / (offsets @ offsets)
+    return float(np.clip(carried, 0.88 * level, level)) if level > 0 else level
 
 
 def _first_summit(upstroke: Wave, dt: float) -> int:

@@ -4,7 +4,7 @@ A scatterer is heard only while it crosses the beam and the analysis window, so 
 width, and the visible edge lies beyond it. How far depends on the profile: the fastest scatterer
 is at half height on the edge of a parabolic flow's flat spectrum, and at the summit of a plug's
 line. For V·(1 − rⁿ) the density at a distance x under the maximum is x^(2/n − 1). That shape,
-blurred by a Gaussian, is fitted to the mean spectrum at the systolic peaks, and again in diastole.
+blurred by a Gaussian, is fitted to the mean spectrum in systole, and again in diastole.
 """
 
 from functools import cache
@@ -28,22 +28,32 @@ def remove_broadening(power: Power, floor: Power, edge: NDArray[np.float32]) -> 
         return np.zeros_like(edge)
     smooth = gaussian_filter1d(edge, 1.2, mode="nearest")
     broad = gaussian_filter1d(edge, 3, mode="nearest")
-    summits = (broad == maximum_filter1d(broad, 61)) & (broad > 0.9 * maximum_filter1d(broad, 301))
-    systole = maximum_filter1d(summits & flowing, 3) & flowing
-    slope = np.abs(np.gradient(broad))
-    slow = minimum_filter1d(flowing, 7) & (broad <= np.quantile(broad[flowing], 0.4))
-    diastole = slow & (slope <= np.median(slope[slow])) if slow.any() else slow
+    nearby = maximum_filter1d(broad, 301)
 
-    levels, excesses = [], []
-    for chosen in (diastole, systole):
+    def excess(chosen: NDArray[np.bool_], edges: NDArray[np.float32], level: float) -> float:
         frames = np.flatnonzero(chosen)
         frames = frames[:: len(frames) // 400 + 1]
-        if len(frames) and (level := float(np.median(smooth[frames]))) > max(levels, default=0):
-            levels.append(level)
-            excesses.append(_excess(power[:, frames] - floor[:, None], smooth[frames], level))
-    if not levels:
-        return smooth * flowing
-    return (np.maximum(smooth - np.interp(smooth, levels, excesses), 0) * flowing).astype("f4")
+        return _excess(power[:, frames] - floor[:, None], edges[frames], level)
+
+    # The summits alone are few and speckled. The flanks add many frames, but there the window
+    # has already heard the faster flow of a moment before or after.
+    summits = (broad == maximum_filter1d(broad, 61)) & (broad > 0.9 * nearby) & flowing
+    if not summits.any():
+        return np.zeros_like(edge)
+    high = float(np.median(smooth[summits]))
+    flanks = smooth - 0.75 * np.abs(np.gradient(smooth))
+    in_systole = 0.4 * excess(maximum_filter1d(summits, 3) & flowing, smooth, high)
+    in_systole += 0.6 * excess((broad > 0.7 * nearby) & flowing, flanks, high)
+
+    low, in_diastole = 0.0, in_systole
+    slow = minimum_filter1d(flowing, 7) & (broad <= np.quantile(broad[flowing], 0.4))
+    if slow.any():
+        slope = np.abs(np.gradient(broad))
+        steady = slow & (slope <= np.median(slope[slow]))
+        low = min(float(np.median(smooth[steady])), high - 0.1)
+        in_diastole = excess(steady, smooth, low)
+    maximum = smooth - np.interp(smooth, (low, high), (in_diastole, in_systole))
+    return (np.maximum(maximum, 0) * flowing).astype(np.float32)
 
 
 def _excess(spectra: Power, edges: NDArray[np.float32], level: float) -> float:

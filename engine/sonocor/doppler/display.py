@@ -19,11 +19,11 @@ Curve = NDArray[np.floating]
 
 
 def white_level(sonogram: Sonogram, state: DopplerState) -> float:
-    """The power that is drawn white at no gain: a little under that of strong flow."""
+    """The power that is drawn white at no gain: that of the strongest flow."""
     start_s, end_s = best_stretch(state, 6.0)
     power = sonogram.power(sonogram.frames(start_s, end_s, 300))
     flow = power[~_walled(sonogram, 2 * state.tracing.wall_filter)]
-    return float(np.quantile(flow.max(axis=0, initial=0), 0.7)) * 0.6 + 1e-20
+    return float(np.quantile(flow.max(axis=0, initial=0), 0.7)) * 1.3 + 1e-20
 
 
 def pixels(
@@ -44,7 +44,7 @@ def colour_table(name: str) -> NDArray[np.uint8]:
 
 
 def envelopes(state: DopplerState, frames: range) -> list[tuple[Curve, Curve, str]]:
-    """Time, value and colour of the mean and maximum in each direction; NaN where no blood flows."""
+    """Time, value and colour of the mean and maximum, each way. NaN where no blood flows."""
     chosen = slice(frames.start, frames.stop, frames.step)
     time = np.arange(frames.start, frames.stop, frames.step) * state.trace.dt_s
     curves = []

@@ -49,8 +49,8 @@ def trace_side(power: Power, faintest: Power, wall: int) -> Envelopes:
     edge = _mended(_outer_edge(smooth, floor, faintest, wall))
     at_limit = edge >= limit
     edge = minimum_filter1d(edge, 3)  # takes back what the mean of three frames added in time
-    flowing = edge > 0
     maximum = remove_broadening(power, floor, edge)
+    maximum[maximum < 0.7 * wall] = 0
 
     total, moment = np.zeros((2, n_frames), np.float32)
     for row in range(wall, min(int(edge.max()) + 1, top)):
@@ -58,7 +58,7 @@ def trace_side(power: Power, faintest: Power, wall: int) -> Envelopes:
         total += blood
         moment += row * blood
     total, moment = uniform_filter1d(total, 3), uniform_filter1d(moment, 3)
-    mean = np.divide(moment, total, out=none.copy(), where=flowing & (total > 0))
+    mean = np.divide(moment, total, out=none.copy(), where=total > 0)
     return Envelopes(maximum, np.clip(mean, 0, maximum), at_limit)
 
 

@@ -11,7 +11,7 @@ STEEPEST_ANGLE_DEG = 60.0
 UNKNOWN = "–"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Quantity:
     """`unit` is None for a velocity, which is in cm/s, or in kHz until calibrated."""
 

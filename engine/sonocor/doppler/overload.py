@@ -19,13 +19,17 @@ def overloaded(sound: Sound, frames: range, dt_s: float) -> NDArray[np.bool_]:
         blocks = channel[: len(channel) // hop * hop].reshape(-1, hop)
         if len(blocks) < 20:
             continue
-        centre = channel[::7].mean()
-        variance = np.einsum("ij,ij->i", blocks, blocks) / hop - centre**2
+        slow = np.einsum("ij->i", blocks) / hop  # hum and the wall's echo, whose peaks pile up too
+        centre = slow.mean()
+        variance = np.einsum("ij,ij->i", blocks, blocks) / hop - slow**2
         spread = np.sqrt(np.maximum(uniform_filter1d(variance, 9), 0))
         reaches = blocks.max(axis=1) - centre, centre - blocks.min(axis=1)
         loud = spread >= np.quantile(spread, 0.9)
         for reach, opposite in (reaches, reaches[::-1]):
             limit = np.partition(reach, -3)[-3]
+            flat = (reach >= 0.9999 * limit) & (np.abs(slow - centre) > 0.8 * limit)
+            if flat.sum() >= 12 and limit > 0:
+                found[: len(blocks)] |= maximum_filter1d(flat, 9)
             # Peaks thin out towards the highest one, unless a limit piles them up there.
             touching = np.count_nonzero(reach >= 0.96 * limit)
             under = np.count_nonzero(reach >= 0.88 * limit) - touching

@@ -1,5 +1,6 @@
 """What a Doppler study stores: the trace, its beats, and what the clinician has said."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -24,6 +25,10 @@ class Vessel(StrEnum):
     ICA = "ICA"
     ECA = "ECA"
     VERTEBRAL = "vertebral"
+
+    @property
+    def heading(self) -> str:
+        return self[0].upper() + self[1:]
 
 
 @dataclass(frozen=True)
@@ -161,7 +166,7 @@ class DopplerState:
     site: Site | None = None
     callipers: tuple[Calliper, ...] = ()
     display: Display = Display()
-    window: Window = Window()
+    window: Window = field(default_factory=Window)
     classification: Classification | None = None
 
     @property
@@ -171,7 +176,7 @@ class DopplerState:
             return 1.0
         if self.f0_mhz is None or self.angle_deg is None:
             return None
-        return SOUND_CM_S / (2e6 * self.f0_mhz * float(np.cos(np.radians(self.angle_deg))))
+        return SOUND_CM_S / (2e6 * self.f0_mhz * math.cos(math.radians(self.angle_deg)))
 
     @property
     def scale(self) -> tuple[float, str]:

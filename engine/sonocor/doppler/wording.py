@@ -92,6 +92,13 @@ def beat_row(index: int, state: DopplerState) -> tuple[str, ...]:
     return str(index + 1), f"{beat.start_s:.2f}", *cells, f"{beat.quality:.0%}", remark(beat)
 
 
+def beat_units(state: DopplerState) -> str:
+    return (
+        f"Time in s; PSV, EDV and time-averaged maximum (TAMAX) in {state.scale[1]}; acceleration "
+        "time (AT) in ms; SB is spectral broadening; quality is likeness to the median beat."
+    )
+
+
 def remark(beat: Beat) -> str:
     choice = {True: "included", False: "excluded", None: "" if beat.used else "poor"}[beat.chosen]
     moved = "marker moved" if beat.placed_peak or beat.placed_end_diastole else ""

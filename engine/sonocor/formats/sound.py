@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from sonocor.core.errors import InputError
 from sonocor.core.files import replacing
 from sonocor.core.origin import SYNTHETIC_ID, Identity, Origin, ReadOptions
+from sonocor.formats.iq_mat import holds_iq, read_iq
 
 RATES_HZ = (500, 384_000)
 MAX_DURATION_S = 4 * 3600
@@ -77,21 +78,17 @@ class Sound:
 
 def looks_like_doppler(path: Path) -> bool:
     """Whether the file's content is sound, or a MAT file of I/Q samples."""
-    from sonocor.formats.iq_mat import holds_iq
-
     try:
         head = _head(path)
     except InputError:
         return False
-    return holds_iq(path) if head.startswith(b"MATLAB") else _is_audio(path, head)
+    return holds_iq(path) if _is_mat(path, head) else _is_audio(path, head)
 
 
 def read_sound(path: Path, options: ReadOptions | None = None) -> Sound:
     """Open a sound or I/Q file. Two channels are I and Q if `options.iq`, or if they prove so."""
     options = options or ReadOptions()
-    if _head(path).startswith(b"MATLAB"):
-        from sonocor.formats.iq_mat import read_iq
-
+    if _is_mat(path, _head(path)):
         iq, fs_hz, f0_mhz = read_iq(path, options)
         _check_size(path, fs_hz, len(iq))
         return Sound.from_array(iq, fs_hz, Origin(path, "MAT"), f0_mhz)
@@ -121,6 +118,11 @@ def _head(path: Path) -> bytes:
             return file.read(12)
     except OSError as error:
         raise InputError(path, f"could not be read ({error.strerror})") from error
+
+
+def _is_mat(path: Path, head: bytes) -> bool:
+    """Version 4 has no signature, so there the name decides."""
+    return head.startswith(b"MATLAB") or (path.suffix.lower() == ".mat" and 0 in head[:4])
 
 
 def _is_audio(path: Path, head: bytes) -> bool:

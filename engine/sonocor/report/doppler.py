@@ -85,6 +85,7 @@ def _blocks(source: Source, state: DopplerState) -> Iterator[Block]:
         part = f" {first + 1} to {listed.stop} of {len(state.beats)}"
         yield Heading("Beats" + part * (len(listed) < len(state.beats)))
         yield Table(wording.BEAT_HEADER, tuple(wording.beat_row(k, state) for k in listed), 0)
+        yield Paragraph(wording.beat_units(state), small=True)
     yield Paragraph(f"{METHOD} {_INDICES}", small=True)
 
 

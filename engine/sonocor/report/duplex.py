@@ -47,8 +47,7 @@ def _blocks(sheet: Worksheet, history: History) -> Iterator[Block]:
     if doubts:
         yield Notice(" ".join(doubts))
     rows = [
-        (vessel[0].upper() + vessel[1:], *(_cell(found, Site(side, vessel)) for side in Side))
-        for vessel in Vessel
+        (vessel.heading, *(_cell(found, Site(side, vessel)) for side in Side)) for vessel in Vessel
     ]
     rows += [
         ("ICA/CCA ratio", *(str(results[side].ratio or UNKNOWN) for side in Side)),

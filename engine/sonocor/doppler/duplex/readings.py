@@ -58,7 +58,8 @@ def readings(sheet: Worksheet, history: History) -> Readings:
             if labelled:
                 found[site] = _of_labelled(site, labelled)
         elif not entry.study_id:
-            found[site] = _reading(entry.psv_cm_s, entry.edv_cm_s, entry.angle_deg)
+            if (entry.psv_cm_s, entry.edv_cm_s) != (None, None):
+                found[site] = _reading(entry.psv_cm_s, entry.edv_cm_s, entry.angle_deg)
         elif study := next((s for s in studies if s.id == entry.study_id), None):
             found[site] = _of_study(study)
             if study.state.site not in (None, site):
