@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from sonocor.doppler.state import GOOD_QUALITY, Beat, Point, Trace
 
 Wave = NDArray[np.float32]
+Marks = NDArray[np.bool_]
 _SHORTEST_S = 0.25
 _LONGEST_S = 2.5
 _NEIGHBOURS = 16
 
 
-def find_beats(trace: Trace, spoiled: dict[str, NDArray[np.bool_]]) -> tuple[Beat, ...]:
-    """The whole beats, or none if they do not repeat as a pulse does. `spoiled` marks the frames
-    that are "aliased" or "clipped"."""
+def find_beats(trace: Trace, clipped: Marks, aliased: Marks) -> tuple[Beat, ...]:
+    """The whole beats, or none if they do not repeat as a pulse does."""
     from scipy.ndimage import gaussian_filter1d
 
     dt = trace.dt_s
@@ -24,33 +24,26 @@ def find_beats(trace: Trace, spoiled: dict[str, NDArray[np.bool_]]) -> tuple[Bea
     wave = np.where(forward > 0, forward, -reverse)
     smooth = gaussian_filter1d(forward, 0.02 / dt, mode="nearest")
     peaks = _systoles(smooth, dt)
-    feet = [foot for peak in peaks if (foot := _foot(forward, peak, dt)) is not None]
+    feet = sorted({foot for peak in peaks if (foot := _foot(forward, peak, dt))})
     beats: list[Beat] = []
     for group in np.array_split(np.arange(len(feet)), len(feet) // _NEIGHBOURS + 1):
         starts = [feet[k] for k in range(group[0], min(group[-1] + 2, len(feet)))] if feet else []
         if len(starts) < 2:
             continue
-        qualities = _likeness(smooth, trace.mean[0], starts, dt)
-        if not _is_pulse(np.diff(starts), qualities, len(wave)):
+        qualities = _likeness(smooth, starts, dt)
+        if not (_is_pulse(np.diff(starts), qualities, len(wave)) and _sweeps(trace, starts)):
             continue
         for (start, end), quality in zip(pairwise(starts), qualities, strict=True):
             if _SHORTEST_S <= (end - start) * dt <= _LONGEST_S:
-                beat = _beat(trace, wave, start, end, float(quality))
-                for name, frames in spoiled.items():
-                    if frames[start:end].sum() > 1:
-                        late = beat.spoiled_end or bool(frames[end - round(0.03 / dt)])
-                        beat = replace(beat, spoiled=name, spoiled_end=late)
-                beats.append(beat)
+                rises = [_upstroke(smooth, foot, dt) for foot in (start, end)]
+                beat = _beat(trace, wave, start, end, (rises[1] - rises[0]) * dt, float(quality))
+                beats.append(_judged(beat, clipped[start:end], aliased[start:end]))
     return tuple(beats)
 
 
 def _systoles(smooth: Wave, dt: float) -> list[int]:
     """Peaks whose rise times their height comes near that of the typical one nearby."""
-    from scipy.ndimage import (
-        maximum_filter1d,
-        median_filter,
-        minimum_filter1d,
-    )
+    from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d
     from scipy.signal import find_peaks
 
     span = 2 * round(0.12 / dt) + 1
@@ -74,19 +67,28 @@ def _systoles(smooth: Wave, dt: float) -> list[int]:
 
 
 def _foot(wave: Wave, peak: int, dt: float) -> int | None:
-    """The last frame before `peak` within a tenth of the rise from the level before it."""
-    first = max(peak - round(0.3 / dt), 0)
+    """The last frame before `peak` within 8% of the rise from the level before the upstroke.
+    The notch between two systolic peaks is too high to be taken for it."""
+    first = max(peak - round(0.4 / dt), 0)
     lead = wave[first : peak + 1]
-    halfway = np.flatnonzero(lead < (lead.min() + lead[-1]) / 2)
-    if not len(halfway):
+    base = np.sort(lead)[len(lead) // 8]
+    under = np.flatnonzero(lead < base + 0.2 * (lead[-1] - base))
+    if not len(under):
         return None
-    before = lead[max(halfway[-1] - round(0.12 / dt), 0) : halfway[-1] + 1]
+    start = max(first + under[-1] - round(0.12 / dt), 0)
+    before = wave[start : first + under[-1] + 1]
     low = np.sort(before)[len(before) // 4]
-    foot = first + np.flatnonzero(lead[: halfway[-1] + 1] <= low + 0.08 * (lead[-1] - low))[-1]
+    foot = start + np.flatnonzero(before <= low + 0.08 * max(lead[-1] - low, 0))[-1]
     return int(foot) if foot * dt >= 0.04 else None
 
 
-def _likeness(wave: Wave, mean: Wave, feet: list[int], dt: float) -> NDArray[np.float64]:
+def _upstroke(smooth: Wave, foot: int, dt: float) -> float:
+    """When the upstroke from this foot is 60% done, which noise moves less than the foot."""
+    rise = np.maximum.accumulate(smooth[foot : foot + round(0.3 / dt)])
+    return foot + float(np.interp(0.4 * rise[0] + 0.6 * rise[-1], rise, np.arange(len(rise))))
+
+
+def _likeness(wave: Wave, feet: list[int], dt: float) -> NDArray[np.float64]:
     """One minus each beat's distance from the median beat, over that beat's own size."""
     lengths = np.diff(feet)
     usual = np.median(lengths)
@@ -99,12 +101,19 @@ def _likeness(wave: Wave, mean: Wave, feet: list[int], dt: float) -> NDArray[np.
     height = np.abs(np.nanmax(shapes, axis=1) / (typical.max() + 1e-9) - 1)
     distance = np.maximum(distance, 1.3 * height)[:-1] * len(feet) / (len(feet) - 1) * 0.9
 
-    # A missed upstroke doubles a beat. A beep or a burst of hiss comes and goes at one pitch.
-    whole = (lengths < 1.75 * usual) & (lengths > 0.45 * usual)
-    pitch = np.median(mean[frames[:-1].clip(max=len(mean) - 1)], axis=0)
-    pitch = np.sort(pitch[pitch > 0])[3:-3]
-    sweeps = len(pitch) > 3 and pitch[-1] > 1.2 * pitch[0]
-    return np.clip(1 - distance, 0, 1) * whole * sweeps
+    whole = (lengths < 1.75 * usual) & (lengths > 0.45 * usual)  # a missed upstroke doubles one
+    return np.clip(1 - distance, 0, 1) * whole
+
+
+def _sweeps(trace: Trace, feet: list[int]) -> bool:
+    """Blood speeds up and slows down. A beep or a burst of hiss comes and goes at one pitch."""
+    frames = np.array(feet[:-1])[:, None] + np.arange(int(np.median(np.diff(feet))))
+    for envelope in (trace.maximum[0], trace.mean[0]):
+        pitch = np.median(envelope.take(frames, mode="clip"), axis=0)
+        within = pitch[2:-2][(pitch[:-4] > 0) & (pitch[4:] > 0)] if len(pitch) > 4 else pitch[:0]
+        if len(within) < 5 or np.quantile(within, 0.96) < 1.18 * np.quantile(within, 0.08):
+            return False
+    return True
 
 
 def _is_pulse(lengths: NDArray[np.integer], qualities: NDArray[np.float64], frames: int) -> bool:
@@ -119,17 +128,20 @@ def _is_pulse(lengths: NDArray[np.integer], qualities: NDArray[np.float64], fram
     return bool((good & regular).sum() >= max(3, 0.3 * len(lengths)) and regular.mean() > 0.55)
 
 
-def _beat(trace: Trace, wave: Wave, start: int, end: int, quality: float) -> Beat:
+def _beat(
+    trace: Trace, wave: Wave, start: int, end: int, interval_s: float, quality: float
+) -> Beat:
     dt = trace.dt_s
     cycle = wave[start:end]
     crest = int(cycle[: max(len(cycle) * 2 // 3, 1)].argmax())
     near = slice(max(start + crest - 2, 0), start + crest + 3)
-    end_diastole = _end_diastole(wave[:end], dt)
+    end_diastole = _end_diastole(wave[:end], crest, dt)
     lowest = np.convolve(cycle, np.ones(7) / 7, "valid").min()
     share = trace.mean[0, near].sum() / max(wave[near].sum(), 1e-9)
     return Beat(
         start_s=start * dt,
         end_s=end * dt,
+        interval_s=max(interval_s, _SHORTEST_S),
         peak=Point((start + crest) * dt, float(cycle[crest])),
         end_diastole=Point(end * dt - 0.015, end_diastole),
         minimum=float(min(lowest, end_diastole)),
@@ -140,13 +152,28 @@ def _beat(trace: Trace, wave: Wave, start: int, end: int, quality: float) -> Bea
     )
 
 
-def _end_diastole(before: Wave, dt: float) -> float:
-    """The level just before the upstroke. The analysis window lets the upstroke spill into the
-    last 20 ms, so a diastole that is still falling is carried on along its slope."""
-    level = float(np.sort(before[-round(0.03 / dt) :])[1])
+def _judged(beat: Beat, clipped: Marks, aliased: Marks) -> Beat:
+    """Diastole survives aliasing only if one brief peak has left the scale. Flow that crosses the
+    scale's end more often than that may have wrapped in diastole too."""
+    if clipped.sum() > 1:
+        return replace(beat, spoiled="clipped", spoiled_end=bool(clipped[-6]))
+    if aliased.sum() > 1:
+        first, last = np.flatnonzero(aliased)[[0, -1]]
+        brief = aliased[first:last].mean() > 0.8 and last - first < 0.3 * len(aliased)
+        clear = brief and 0.25 * beat.peak.value < beat.end_diastole.value < 0.7 * beat.peak.value
+        return replace(beat, spoiled="aliased", spoiled_end=not clear)
+    return beat
+
+
+def _end_diastole(before: Wave, rise: int, dt: float) -> float:
+    """The level just before an upstroke of `rise` frames. The analysis window lets the upstroke
+    spill into the last 20 ms, so a diastole that is still falling is carried on along its slope."""
+    level = float(np.sort(before[-max(round(0.03 / dt), rise // 3) :])[1])
     falling = before[-round(0.07 / dt) : -round(0.02 / dt)]
     offsets = np.arange(len(falling)) - (len(falling) - 1) / 2
-    carried = falling.mean() + (offsets[-1] + 0.02 / dt) * (offsets @ falling) / (offsets @ offsets)
+    carried = falling.mean() + (offsets[-1] + 0.012 / dt) * (offsets @ falling) / (
+        offsets @ offsets
+    )
     return float(np.clip(carried, 0.88 * level, level)) if level > 0 else level
 
 

@@ -38,7 +38,14 @@ def trace_side(power: Power, faintest: Power, wall: int) -> Envelopes:
 
     n_frames = power.shape[1]
     none = np.zeros(n_frames, np.float32)
-    noise = _noise(power, faintest, wall) if len(power) > wall + 3 else None
+    noise = None
+    if len(power) > wall + 3 and n_frames >= 5 * _BLOCK:
+        blocks = uniform_filter1d(block_means(power), 3, axis=0, mode="nearest")
+        if (gain := _noise_gain(blocks[wall:])).max() > 1.2:
+            by_frame = np.interp(range(n_frames), (np.arange(len(gain)) + 0.5) * _BLOCK, gain)
+            by_frame = by_frame.astype(np.float32)
+            blocks, power, faintest = blocks / gain, power / by_frame, faintest / by_frame
+        noise = _noise(blocks, faintest, wall)
     if noise is None:
         return Envelopes(none, none, none > 0)
     floor, top, limit = noise
@@ -69,14 +76,22 @@ def block_means(power: Power) -> Power:
     return blocks @ np.full(_BLOCK, 1 / _BLOCK, np.float32)
 
 
-def _noise(power: Power, faintest: Power, wall: int) -> tuple[Power, int, float] | None:
+def _noise_gain(blocks: Power) -> Power:
+    """How far the noise has risen at each moment, as it does when the volume is turned up."""
+    from scipy.ndimage import median_filter
+
+    some = blocks[:: len(blocks) // 60 + 1]
+    ratios = np.sort(some / (np.median(some, axis=1, keepdims=True) + np.float32(1e-20)), axis=0)
+    level = median_filter(ratios[len(ratios) // 4], 25, mode="reflect")
+    heard = level[level > 1e-4]
+    return np.maximum(level / np.quantile(heard, 0.2), 1) if len(heard) else np.ones_like(level)
+
+
+def _noise(blocks: Power, faintest: Power, wall: int) -> tuple[Power, int, float] | None:
     """Each row's noise, how many rows can hold flow, and the row at which the recording's band
     ends. None if nothing comes and goes above the noise."""
-    from scipy.ndimage import uniform_filter1d
-
-    blocks = uniform_filter1d(block_means(power), 3, axis=0, mode="nearest")
     level = blocks[wall:].sum(axis=0)
-    live = level > 1e-5 * np.quantile(level, 0.75) if len(level) > 4 else level < 0
+    live = level > 1e-5 * np.quantile(level, 0.75)
     if not live.any():
         return None
     blocks = blocks[:, live]
@@ -125,7 +140,8 @@ def _mended(edge: NDArray[np.float32]) -> NDArray[np.float32]:
     """Without spikes of noise between the systoles, and with brief gaps in the flow bridged."""
     from scipy.ndimage import grey_closing, grey_opening, maximum_filter1d, median_filter
 
-    edge = median_filter(edge, 7, mode="nearest")
+    steady = median_filter(edge, 7, mode="nearest")
+    edge = np.clip(median_filter(edge, 3, mode="nearest"), 0.9 * steady, 1.1 * steady)
     base = grey_opening(edge, 11)
     spike = (edge > 1.3 * base) & (base > 0) & (edge < maximum_filter1d(base, 301))
     gap = edge < 0.5 * grey_closing(edge, 11)

@@ -63,7 +63,7 @@ def beat_values(beat: Beat, state: DopplerState) -> Values:
     the clinician has placed is trusted."""
     factor = state.scale[0]
     peak, end = (marker.value for marker in beat.markers)
-    values = {HEART_RATE: 60 / (beat.end_s - beat.start_s)}
+    values = {HEART_RATE: 60 / beat.interval_s}
     if beat.placed_end_diastole or not beat.spoiled_end:
         values[EDV] = end * factor
     if beat.placed_peak or not beat.spoiled:
@@ -97,7 +97,7 @@ def findings(state: DopplerState) -> Findings:
             quartiles[quantity] = low, high
     faults = Counter(beat.spoiled for beat in used if beat.spoiled)
     withheld = faults.most_common(1)[0][0] if faults and PSV not in medians else ""
-    if not used and state.trace.aliased and _status(state, 0) == "no whole beat":
+    if not state.beats and state.trace.aliased:
         withheld = "aliased"
     return Findings(_status(state, len(used)), medians, quartiles, len(used), withheld)
 

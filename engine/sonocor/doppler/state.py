@@ -107,6 +107,7 @@ class Point:
 class Beat:
     """From the foot of one upstroke to the next, in the trace's unit.
 
+    `interval_s` runs between the two upstrokes themselves, and gives the heart rate.
     `quality` (0 to 1) is its likeness to the median beat. `spoiled` is "aliased" or "clipped" if
     the peak cannot be trusted, and `spoiled_end` says so of the end of diastole too. The last three
     fields are the clinician's: whether to use the beat, and where they put its markers.
@@ -114,6 +115,7 @@ class Beat:
 
     start_s: float
     end_s: float
+    interval_s: float
     peak: Point
     end_diastole: Point
     minimum: float

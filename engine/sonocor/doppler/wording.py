@@ -26,8 +26,8 @@ _STATUS = {
     "not marked": "The picture does not state its scales. Mark the spectrum to measure it.",
 }
 _WITHHELD = {
-    "aliased": "The systolic peak is beyond the scale (aliasing), so the values that depend on it "
-    "are withheld. Shift the baseline, or record again with a higher scale.",
+    "aliased": "The signal passes the end of the scale (aliasing), so the values that depend on "
+    "the systolic peak are withheld. Shift the baseline, or record with a higher scale.",
     "clipped": "The sound is overloaded (clipping), so the values that depend on the systolic "
     "peak are withheld. Record again at a lower volume.",
 }

@@ -1,0 +1,106 @@
+"""Spectral DICOM and screenshots. No real one was at hand, so these are drawn to the standard."""
+
+from dataclasses import replace
+
+import pytest
+from PIL import Image
+
+from sonocor.core.errors import SonocorError
+from sonocor.core.origin import ReadOptions
+from sonocor.doppler import edits, picture
+from sonocor.doppler.findings import EDV, HEART_RATE, PSV, findings
+from sonocor.doppler.modality import MODALITY, analyse
+from support.doppler_pictures import STRIP, screen, spectral_dicom
+
+
+def opened(path):
+    image = MODALITY.read(path, ReadOptions())
+    return image, analyse(image)
+
+
+def assert_measures(state, psv=150, edv=45):
+    medians = findings(state).medians
+    assert medians[PSV] == pytest.approx(psv, rel=0.025)
+    assert medians[EDV] == pytest.approx(edv, abs=3)
+    assert medians[HEART_RATE] == pytest.approx(72, abs=1)
+
+
+@pytest.mark.parametrize(
+    "look", [{}, {"overlays": True}, {"overlays": True, "tint": (1, 0.8, 0.45)}], ids=str
+)
+def test_a_dicom_is_calibrated_from_its_tags(tmp_path, look):
+    _, state = opened(spectral_dicom(tmp_path / "a.dcm", screen(**look)))
+    assert_measures(state)
+    assert findings(state).beats_used == 5
+    assert state.angle_deg == 56
+
+
+def test_a_picture_in_cm_s_is_never_corrected_twice(tmp_path):
+    _, state = opened(spectral_dicom(tmp_path / "a.dcm", screen()))
+    assert edits.set_probe(8, 30).apply(state) is state
+
+
+def test_the_reference_pixel_need_not_be_on_the_baseline(tmp_path):
+    tags = {"ReferencePixelY0": 0, "ReferencePixelPhysicalValueY": 250 * STRIP.per_pixel}
+    assert_measures(opened(spectral_dicom(tmp_path / "a.dcm", screen(), **tags))[1])
+
+
+def test_flow_under_the_baseline(tmp_path):
+    strip = replace(STRIP, baseline_y=300)
+    _, state = opened(spectral_dicom(tmp_path / "a.dcm", screen(strip=strip, way=-1), strip, -1))
+    assert state.tracing.inverted
+    assert_measures(state)
+
+
+def test_a_scale_in_hz_takes_probe_and_angle_from_the_tags(tmp_path):
+    tags = {"PhysicalUnitsYDirection": 5, "PhysicalDeltaY": -0.8 * 26, "TransducerFrequency": 4000}
+    path = spectral_dicom(tmp_path / "a.dcm", screen(), DopplerCorrectionAngle=-60.0, **tags)
+    _, state = opened(path)
+    assert_measures(state)
+    assert_measures(edits.set_probe(8, 60).apply(state), 75, 22.5)
+
+
+def test_a_wrapped_peak_is_unwrapped_if_it_can_be_and_withheld_if_not(tmp_path):
+    assert_measures(opened(spectral_dicom(tmp_path / "a.dcm", screen(225, 70)))[1], 225, 70)
+    found = findings(opened(spectral_dicom(tmp_path / "b.dcm", screen(300, 70)))[1])
+    assert found.withheld == "aliased"
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"ReferencePixelY0": None},
+        {"RegionLocationMaxX1": 1400},
+        {"PhysicalUnitsYDirection": 0},
+        {"PhysicalDeltaY": 0.0},
+        {"PhysicalDeltaX": 1e9},
+        {"PhysicalDeltaX": float("nan")},
+        {"ReferencePixelY0": 2_000_000_000},
+    ],
+    ids=str,
+)
+def test_missing_or_absurd_scales_are_asked_for(tmp_path, tags):
+    _, state = opened(spectral_dicom(tmp_path / "a.dcm", screen(), **tags))
+    assert findings(state).status == "not marked"
+
+
+@pytest.mark.parametrize(("name", "negative"), [("a.jpg", False), ("print.png", True)])
+def test_a_screenshot_is_measured_once_it_is_marked(tmp_path, name, negative):
+    pixels = screen(overlays=not negative)
+    Image.fromarray(255 - pixels if negative else pixels).save(tmp_path / name)
+    image, state = opened(tmp_path / name)
+    assert not MODALITY.measurements(state)
+    strip = picture.marked_strip((40, 250, 720, 560), 500, (375, 100), (100, 500, 3))
+    assert_measures(edits.mark_strip(image, strip, None).apply(state))
+    with pytest.raises(SonocorError, match="check its scale"):
+        edits.mark_strip(image, replace(strip, per_pixel=0.008), None)
+
+
+def test_a_strip_with_no_spectrum_has_no_flow(tmp_path):
+    Image.fromarray(screen()).save(tmp_path / "a.png")
+    image, state = opened(tmp_path / "a.png")
+    for box in ((200, 20, 600, 230), (0, 0, 190, 230)):
+        strip = picture.marked_strip(box, 200, (100, 100), (0, 100, 2))
+        assert (
+            findings(edits.mark_strip(image, strip, None).apply(state)).status == "no flow signal"
+        )
