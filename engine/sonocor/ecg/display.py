@@ -1,7 +1,7 @@
 """The signal as it is drawn, on screen and on paper. The analysis never sees these filters."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,16 +91,25 @@ class Viewer:
         filtered = np.fft.irfft(np.fft.rfft(padded) * self._gain)[:, ends[0] :][:, : raw.shape[1]]
         return np.where(missing, np.nan, filtered)[:, wanted].astype(np.float32)
 
-    def amplitude(self) -> float:
-        """A typical peak-to-peak height in the tallest lead, from a few places in the recording."""
-        places_s = np.unique(np.linspace(0.1, 0.8, 5) * self.recording.duration_s)
-        heights = [extent(self.read(at_s, at_s + 3)[1]) for at_s in places_s]
-        tallest = [height for low, high in heights if (height := np.max(high - low)) > 0]
-        return float(np.median(tallest)) if tallest else 1.0
+    @cached_property
+    def usual_extent(self) -> tuple[Samples, Samples]:
+        """How low and how high each lead usually goes, from a few places in the recording."""
+        places_s = np.linspace(0.1, 0.8, 5) * self.recording.duration_s
+        found = np.array([extent(self.read(at_s, at_s + 3)[1]) for at_s in places_s])
+        moving = found[found.any(axis=(1, 2))]
+        low, high = np.median(moving if len(moving) else found, axis=0)
+        return low, high
 
+    @property
+    def amplitude(self) -> float:
+        """The usual height of the tallest lead."""
+        low, high = self.usual_extent
+        return float(np.max(high - low)) or 1.0
+
+    @property
     def per_mv(self) -> float:
-        """The units that are drawn as 1 mV. Without calibration, a typical QRS is drawn as 1.5."""
-        return 1.0 if self.recording.calibrated else self.amplitude() / 1.5
+        """The units that are drawn as 1 mV. Without calibration, a usual QRS is drawn as 1.5."""
+        return 1.0 if self.recording.calibrated else self.amplitude / 1.5
 
 
 def level(samples: Samples) -> Samples:
@@ -130,12 +139,14 @@ def thinned(samples: Samples, columns: int) -> tuple[NDArray[np.float64], Sample
 def picture(
     recording: Recording, sample: int, window_s: tuple[float, float] = BEAT_WINDOW_S
 ) -> Samples:
-    """Leads by samples around a place, each about its own baseline. NaN beyond the recording."""
+    """Leads by samples around a place, with the drift taken out. NaN beyond the recording."""
     before, after = (round(seconds * recording.fs_hz) for seconds in window_s)
     samples = np.full((len(recording.leads), before + after), np.nan, np.float32)
     part = recording.read(sample - before, sample + after)
-    samples[:, max(before - sample, 0) :][:, : part.shape[1]] = part - level(part)
-    return samples
+    samples[:, max(before - sample, 0) :][:, : part.shape[1]] = part
+    early, late = (level(half) for half in np.array_split(part, 2, axis=1))
+    slope = np.linspace(-0.5, 1.5, before + after, dtype=np.float32)
+    return samples - (early + (late - early) * slope)
 
 
 def peak_near(viewer: Viewer, time_s: float, within_s: float = 0.06) -> float:

@@ -75,7 +75,7 @@ class EcgModality(Modality[Recording, EcgState]):
         return summary.draft(state)
 
     def unfinished(self, state: EcgState, history: History) -> Sequence[str]:
-        waiting = Counter(urgent_name(episode) for episode in unseen(state))
+        waiting = Counter(urgent_name(episode, state.criteria) for episode in unseen(state))
         return [
             f"Look at {count(number, 'urgent item')} under Review: {name}."
             for name, number in waiting.items()

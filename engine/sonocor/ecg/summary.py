@@ -1,6 +1,6 @@
 """The drafted summary, and the statements of what was assessed and how."""
 
-from itertools import groupby
+from collections import defaultdict
 
 import numpy as np
 
@@ -43,9 +43,10 @@ def draft(state: EcgState) -> str:
 
 def urgent_text(state: EcgState) -> str:
     """The urgent items in one line, or nothing if there are none."""
-    parts = []
-    for name, group in groupby(findings(state).urgent, urgent_name):
-        worst, *others = group
+    groups, parts = defaultdict(list), []
+    for episode in findings(state).urgent:
+        groups[urgent_name(episode, state.criteria)].append(episode)
+    for name, (worst, *others) in groups.items():
         where = f"{episode_size(worst)} at {state.clock.time(worst.start_s)}"
         parts.append(
             f"{name} × {len(others) + 1:,}, longest {where}." if others else f"{name}, {where}."

@@ -23,7 +23,7 @@ class Template:
 
 
 def templates(beats: Beats) -> list[Template]:
-    """Every template, by label and then largest first."""
+    """Every template, largest first."""
     keys = beats.template * len(LETTERS) + beats.labels
     counts = np.bincount(keys)
     order = np.argsort(keys.astype(np.min_scalar_type(len(counts))), kind="stable")
@@ -32,7 +32,7 @@ def templates(beats: Beats) -> list[Template]:
         Template(key, key % len(LETTERS), order[stops[key] - counts[key] : stops[key]])
         for key in np.flatnonzero(counts).tolist()
     ]
-    return sorted(found, key=lambda template: (template.label, -len(template)))
+    return sorted(found, key=len, reverse=True)
 
 
 def evenly(indices: NDArray[np.intp], most: int) -> NDArray[np.intp]:

@@ -52,7 +52,8 @@ def time_ticks(clock: Clock, start_s: float, end_s: float, most: int) -> list[tu
     """Round times for an axis, with their labels."""
     step_s = round_step_s((end_s - start_s) / max(most, 1))
     times_s = _round_times_s(start_s, end_s, step_s, clock.offset_s).tolist()
-    return [(time_s, clock.time(time_s + 0.001, seconds=step_s < 60)) for time_s in times_s]
+    seconds = step_s < 60 or clock.duration_s < 3600
+    return [(time_s, clock.time(time_s + 0.001, seconds)) for time_s in times_s]
 
 
 def _round_times_s(

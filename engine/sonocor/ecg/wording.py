@@ -8,7 +8,7 @@ from sonocor.ecg.clock import length
 from sonocor.ecg.episodes import Episode, Kind
 from sonocor.ecg.findings import findings, intervals_ms
 from sonocor.ecg.result import BeatClass
-from sonocor.ecg.state import ARTEFACT, Criteria, EcgState
+from sonocor.ecg.state import ARTEFACT, LABEL_NAMES, Criteria, EcgState, SetBy
 from sonocor.formats.recording import EventMark
 
 KIND_NAMES = {
@@ -68,10 +68,14 @@ def episode_name(episode: Episode, criteria: Criteria) -> str:
     return KIND_NAMES[episode.kind]
 
 
-def urgent_name(episode: Episode) -> str:
+def urgent_name(episode: Episode, criteria: Criteria) -> str:
     """Why an urgent episode is urgent."""
-    reasons = {Kind.V_RUN: "VT", Kind.PAUSE: "Long pause", Kind.UNREADABLE: "No QRS, unreadable"}
-    return reasons.get(episode.kind, KIND_NAMES[episode.kind])
+    reasons = {Kind.PAUSE: "Long pause", Kind.UNREADABLE: "No QRS, unreadable"}
+    return reasons.get(episode.kind) or episode_name(episode, criteria)
+
+
+def urgent_title(episode: Episode, criteria: Criteria) -> str:
+    return f"{urgent_name(episode, criteria)}, {episode_size(episode)}"
 
 
 def episode_size(episode: Episode) -> str:
@@ -111,6 +115,17 @@ def rhythm_at(state: EcgState, time_s: float) -> str:
 
 def diary_line(state: EcgState, entry: EventMark) -> str:
     return f"{state.clock.time(entry.time_s)}, “{entry.text}”: {rhythm_at(state, entry.time_s)}"
+
+
+def beat_line(state: EcgState, index: int) -> str:
+    """A beat's label, its time, and who says so."""
+    analysed, rows = state.analysed(np.array([index]))
+    label, who = state.beats.labels[index], state.beats.set_by[index]
+    if who == SetBy.ANALYSER and len(analysed):
+        source = f"confidence {state.analysis.probabilities[rows[0], label]:.0%}"
+    else:
+        source = "followed a correction" if who == SetBy.SPREAD else "set by the clinician"
+    return f"{LABEL_NAMES[label]} at {state.clock.time(state.time_s(index))}, {source}"
 
 
 def facts(state: EcgState) -> dict[str, list[Fact]]:

@@ -43,7 +43,7 @@ class Paper:
     def __init__(self, recording: Recording, state: EcgState) -> None:
         self.recording, self.state = recording, state
         self._viewer = display.Viewer(recording)
-        self._mm_per_unit = MM_PER_MV / self._viewer.per_mv()
+        self._mm_per_unit = MM_PER_MV / self._viewer.per_mv
 
     def strip(self, stretch: Stretch) -> Figure:
         lanes = self._lanes(stretch)

@@ -1,0 +1,1 @@
+"""The ECG workspace: a Holter review station."""

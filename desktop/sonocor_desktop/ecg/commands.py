@@ -1,0 +1,143 @@
+"""What the clinician can do to the selection, and to the study as a whole."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtWidgets import QFileDialog
+
+from sonocor.ecg import display, edits, export, notes
+from sonocor.ecg.clock import length
+from sonocor.ecg.episodes import Kind
+from sonocor.ecg.findings import findings
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.state import ARTEFACT, EcgState
+from sonocor_desktop.ecg.desk import Selection
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.panels import ask_save_path, choose
+
+if TYPE_CHECKING:
+    from sonocor_desktop.ecg.workspace import EcgWorkspace
+
+
+class Commands:
+    """Each needs the analysis, and the menu enables it only when its selection is there."""
+
+    def __init__(self, workspace: EcgWorkspace) -> None:
+        self._workspace, self._host = workspace, workspace.host
+        self._desk, self._stage = workspace.desk, workspace.stage
+        self.spread = True
+        self._stretch_start_s = 0.0
+
+    @property
+    def _state(self) -> EcgState:
+        assert self._desk.state
+        return self._desk.state
+
+    def label(self, label: int) -> None:
+        """Label the selected beats, or where the cursor stands between beats, insert one."""
+        indices = self._desk.selection.indices
+        if len(indices):
+            self._desk.do(lambda state: edits.relabel(state, indices, label, self.spread))
+        elif label != ARTEFACT:
+            self.insert(label)
+
+    def insert(self, label: int = BeatClass.N) -> None:
+        """At the cursor; or else at the largest wave in the selected gap or after the selected beat."""
+        desk, state, chosen = self._desk, self._state, self._desk.selection
+        if chosen.cursor_s is not None:
+            time_s = display.peak_near(desk.viewer, chosen.cursor_s)
+        else:
+            start_s = chosen.span.start_s if chosen.span else state.time_s(chosen.indices[0])
+            times_s = findings(state).rhythm.times_s
+            later_s = np.append(times_s[times_s > start_s][:1], state.duration_s)[0]
+            half_s = min(later_s - start_s, desk.window_s) / 2
+            time_s = display.peak_near(desk.viewer, start_s + half_s + 0.1, max(half_s - 0.3, 0))
+        if desk.do(lambda state: edits.insert(state, time_s, label)):
+            desk.select(Selection(np.array([self._state.beats.nearest(time_s * state.fs_hz)])))
+
+    def open_selection(self) -> None:
+        in_templates = self._stage.page is self._stage.templates and self._stage.templates.chosen
+        self._desk.opened.emit(
+            "Template" if in_templates else "Selection", self._desk.selection.indices
+        )
+
+    def merge(self) -> None:
+        self._desk.do(lambda state: edits.merge(state, self._stage.templates.chosen))
+
+    def split(self) -> None:
+        """A template by shape, or the selected beats from their template."""
+        chosen, indices = self._stage.templates.chosen, self._desk.selection.indices
+        if len(chosen) == 1:
+            self._desk.do(lambda state: edits.split(state, chosen[0]))
+        else:
+            self._desk.do(lambda state: edits.separate(state, indices))
+
+    def start_stretch(self) -> None:
+        self._stretch_start_s = self._desk.place_s
+        self._host.tell(
+            f"The stretch starts at {self._desk.clock.time(self._stretch_start_s)}. Go to its end and press ]."
+        )
+
+    def end_stretch(self) -> None:
+        self._desk.select_span(self._stretch_start_s, self._desk.place_s)
+
+    def mark(self, kind: Kind) -> None:
+        span, least_s = self._desk.selection.span, self._state.criteria.af_s
+        assert span
+        marked = self._desk.do(lambda state: notes.mark(state, kind, span))
+        counted = findings(self._state).episodes[Kind.AF].overlapping(span.start_s, span.end_s)
+        if marked and kind is Kind.AF and not len(counted):
+            self._host.warn(
+                f"That stretch is not counted as AF, which needs {length(least_s)} of readable "
+                "signal. Mark more of it, or change the criteria under Method."
+            )
+
+    def clear(self, *kinds: Kind) -> None:
+        span = self._desk.selection.span
+        assert span
+        self._desk.do(lambda state: notes.clear(state, span, kinds))
+
+    def record(self, name: str) -> None:
+        span = self._stage.trace.measured
+        assert span
+        self._desk.do(lambda _: notes.record_interval(name, span))
+
+    def step_event(self, direction: int) -> None:
+        if not self._workspace.events.step(direction):
+            self._host.tell(
+                f"There is no {'later' if direction > 0 else 'earlier'} event of this kind."
+            )
+
+    def go_to_time(self) -> None:
+        desk = self._desk
+        dialog = FormDialog(self._workspace, "Go to a time", "Go")
+        time = dialog.add_text("&Time", desk.clock.time(desk.place_s))
+        time.selectAll()
+        dialog.run(lambda: desk.show_time(desk.clock.parse(time.text())))
+
+    def export_csv(self) -> None:
+        recording, state = self._desk.recording, self._state
+        name = f"{recording.origin.path.stem} beats.csv"
+        if path := ask_save_path(self._workspace, "Export the beats", name, "CSV files"):
+            self._host.jobs.start(
+                "Exporting the beats",
+                lambda _: export.write_csv(path, recording, state),
+                lambda _: self._host.tell(f"Saved {path}"),
+            )
+
+    def export_wfdb(self) -> None:
+        recording, state = self._desk.recording, self._state
+        folder = QFileDialog.getExistingDirectory(self._workspace, "Folder for the annotation file")
+        existing = Path(folder, f"{recording.origin.path.stem}.sono")
+        question = f"{existing.name} is already in that folder."
+        if folder and (
+            not existing.exists() or choose(self._workspace, "Replace?", question, "Replace") == 0
+        ):
+            self._host.jobs.start(
+                "Exporting the beats",
+                lambda _: export.write_wfdb(Path(folder), recording, state),
+                lambda path: self._host.tell(f"Saved {path}"),
+            )

@@ -1,0 +1,197 @@
+"""The pages of small pictures: the templates, a group's beats, and the urgent items."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from sonocor.ecg import notes
+from sonocor.ecg.episodes import Episode
+from sonocor.ecg.findings import unseen
+from sonocor.ecg.state import LABEL_NAMES, LETTERS, EcgState, SetBy
+from sonocor.ecg.templates import Template, evenly, oddest_first, templates, typical
+from sonocor.ecg.wording import count, percent, urgent_title
+from sonocor_desktop import theme
+from sonocor_desktop.ecg import ink
+from sonocor_desktop.ecg.desk import Desk, Pane, Selection
+from sonocor_desktop.ecg.tiles import Tile, Tiles
+from sonocor_desktop.widgets.panels import STRETCH, column, frame, label, row
+
+_SUPERIMPOSED = 12
+
+
+class Gallery(Pane):
+    """Tiles under a bar. Their selection is the desk's until something else is selected."""
+
+    def __init__(
+        self, desk: Desk, name: str, size: tuple[int, int], **how: tuple[float, float]
+    ) -> None:
+        super().__init__(desk)
+        self.tiles = Tiles(desk, self.tile_at, size, **how)
+        self.tiles.setAccessibleName(name)
+        self.title = label(role="muted")
+        self.title.setMinimumWidth(1)
+        self._bar = row(self.title, STRETCH, spacing=2)
+        self._bar.setContentsMargins(10, 1, 6, 1)
+        self.setLayout(column(frame(self._bar, "bar"), self.tiles, spacing=0))
+        self.setFocusProxy(self.tiles)
+        self._picking = False
+        self.tiles.picked.connect(self._picked)
+        desk.selected.connect(self._selected)
+
+    def add_to_bar(self, *widgets: QWidget) -> None:
+        for widget in widgets:
+            self._bar.addWidget(widget)
+
+    def tile_at(self, at: int) -> Tile:
+        raise NotImplementedError
+
+    def show_picked(self, state: EcgState) -> None:
+        raise NotImplementedError
+
+    def _picked(self) -> None:
+        assert self.desk.state
+        self._picking = True
+        if self.tiles.chosen.any():
+            self.show_picked(self.desk.state)
+        else:
+            self.desk.select(Selection())
+        self._picking = False
+
+    def _selected(self) -> None:
+        if not self._picking:
+            self.tiles.unselect()
+
+
+class TemplateGallery(Gallery):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "Templates", (124, 118))
+        self.templates: list[Template] = []
+        self._filled: EcgState | None = None
+        self.shown = QComboBox(accessibleName="Class of the templates")
+        self.shown.addItems(["All classes", *LABEL_NAMES])
+        self.shown.currentIndexChanged.connect(self.renew)
+        self.shown.activated.connect(lambda: self.tiles.setFocus())
+        self.add_to_bar(self.shown)
+
+    @property
+    def chosen(self) -> list[Template]:
+        return [self.templates[at] for at in np.flatnonzero(self.tiles.chosen)]
+
+    def fill(self, state: EcgState) -> None:
+        """The templates that hold the selected beats stay selected, wherever they now stand."""
+        had_some = self.tiles.chosen.any()
+        self._filled, label = state, self.shown.currentIndex() - 1
+        self.templates = [each for each in templates(state.beats) if label in (-1, each.label)]
+        selected = np.zeros(len(state.beats), bool)
+        selected[self.desk.selection.indices] = had_some
+        chosen = np.array([selected[each.members].all() for each in self.templates], bool)
+        self.tiles.show_tiles(chosen)
+        self.title.setText(
+            f"{count(len(chosen), 'template')}. Select one, and press a letter to relabel it."
+        )
+
+    def tile_at(self, at: int) -> Tile:
+        assert self._filled
+        beats, template = self._filled.beats, self.templates[at]
+        checked = beats.set_by[template.members].min() == SetBy.CLINICIAN
+        return Tile(
+            beats.samples[evenly(template.members, _SUPERIMPOSED)].tolist(),
+            LETTERS[template.label],
+            ink.label_colours()[template.label],
+            f"{len(template):,}",
+            "✓" if checked else percent(100 * len(template) / len(beats)),
+        )
+
+    def show_picked(self, state: EcgState) -> None:
+        members = np.sort(
+            np.concatenate([template.members for template in self.chosen]), kind="stable"
+        )
+        self.desk.show_beats(members, typical(state, self.templates[self.tiles.current].members))
+
+
+class BeatGallery(Gallery):
+    """Beats one by one. They stay in the grid when they are relabelled."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "Beats", (96, 88))
+        self.indices = np.empty(0, np.intp)
+        self._samples = np.empty(0, np.int64)
+        self._filled: EcgState | None = None
+        self.order = QComboBox(accessibleName="Order of the beats")
+        self.order.addItems(["Oddest first", "In order of time"])
+        self.order.currentIndexChanged.connect(self._sort)
+        self.order.activated.connect(lambda: self.tiles.setFocus())
+        self.add_to_bar(self.order)
+
+    def open(self, title: str, indices: NDArray[np.intp]) -> None:
+        self.title.setText(f"{title}: {count(len(indices), 'beat')}")
+        self.indices = indices
+        self._sort()
+
+    def _sort(self) -> None:
+        state = self._filled = self.desk.state
+        assert state
+        indices = np.sort(self.indices)
+        self.indices = indices if self.order.currentIndex() else oddest_first(state, indices)
+        self._samples = state.beats.samples[self.indices]
+        self.tiles.show_tiles(np.zeros(len(indices), bool))
+        self.tiles.pick(0)
+
+    def fill(self, state: EcgState) -> None:
+        if self._filled and self._filled.beats.samples is not state.beats.samples:
+            self.indices = state.beats.find(self._samples)
+            self._samples = state.beats.samples[self.indices]
+            self.tiles.show_tiles(np.zeros(len(self.indices), bool))
+        self._filled = state
+        self.tiles.viewport().update()
+
+    def tile_at(self, at: int) -> Tile:
+        assert self._filled
+        state, index = self._filled, self.indices[at]
+        label, time = state.beats.labels[index], state.clock.time(state.time_s(index), day=False)
+        return Tile([int(self._samples[at])], LETTERS[label], ink.label_colours()[label], time)
+
+    def show_picked(self, state: EcgState) -> None:
+        self.desk.show_beats(
+            np.sort(self.indices[self.tiles.chosen]), self.indices[self.tiles.current]
+        )
+
+
+class UrgentGallery(Gallery):
+    """The urgent items not yet seen, a page at a time, for a recording that has hundreds."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "Urgent items", (370, 118), window_s=(1.5, 4.5))
+        self.episodes: list[Episode] = []
+
+    def fill(self, state: EcgState) -> None:
+        self.episodes = unseen(state)
+        self.tiles.show_tiles(np.zeros(len(self.episodes), bool))
+        left = count(len(self.episodes), "urgent item")
+        self.title.setText(
+            f"{left} to see, each from its onset."
+            if self.episodes
+            else "Every urgent item has been seen."
+        )
+
+    def tile_at(self, at: int) -> Tile:
+        episode, desk = self.episodes[at], self.desk
+        assert desk.state
+        return Tile(
+            [round(episode.start_s * desk.recording.fs_hz)],
+            "!",
+            theme.colours().alarm,
+            urgent_title(episode, desk.state.criteria),
+            desk.clock.time(episode.start_s),
+        )
+
+    def show_picked(self, state: EcgState) -> None:
+        self.desk.show_episode(self.episodes[self.tiles.current])
+
+    def see_page(self) -> None:
+        """Only what has been drawn can have been seen."""
+        drawn = [
+            at for at in self.tiles.in_view if self.tile_at(at).samples[0] in self.tiles.pictures
+        ]
+        if drawn:
+            self.desk.do(lambda state: notes.see(state, [self.episodes[at] for at in drawn]))

@@ -1,0 +1,287 @@
+"""The overview bar, the rate trend, the RR histogram and the Lorenz plot. Each leads to beats."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QWidget
+
+from sonocor.ecg import distribution, spans
+from sonocor.ecg.episodes import Kind
+from sonocor.ecg.findings import Findings, findings
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.trend import time_ticks
+from sonocor_desktop import theme
+from sonocor_desktop.ecg import ink
+from sonocor_desktop.ecg.desk import Desk
+
+
+class Plot(QWidget):
+    """A picture that is drawn once for each state, with a rubber band over it."""
+
+    margins = (34, 24, 10, 20)
+
+    def __init__(self, desk: Desk, name: str) -> None:
+        super().__init__()
+        self.desk = desk
+        self.x_range, self.y_range = (0.0, 1.0), (0.0, 1.0)
+        self._picture = QPixmap()
+        self._band: QRectF | None = None
+        self.setAccessibleName(name)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        desk.changed.connect(self.redraw)
+        desk.restyled.connect(self.redraw)
+
+    @property
+    def area(self) -> QRectF:
+        left, top, right, bottom = self.margins
+        return QRectF(self.rect()).adjusted(left, top, -right, -bottom)
+
+    def x_of(self, values: np.ndarray | float) -> np.ndarray:
+        return np.interp(values, self.x_range, (self.area.left(), self.area.right()))
+
+    def y_of(self, values: np.ndarray | float) -> np.ndarray:
+        return np.interp(values, self.y_range, (self.area.bottom(), self.area.top()))
+
+    def values_at(self, point: QPointF) -> tuple[float, float]:
+        area = self.area
+        x = np.interp(point.x(), (area.left(), area.right()), self.x_range)
+        return float(x), float(
+            np.interp(point.y(), (area.top(), area.bottom()), self.y_range[::-1])
+        )
+
+    def draw(self, painter: QPainter, found: Findings | None) -> None:
+        raise NotImplementedError
+
+    def draw_over(self, painter: QPainter) -> None:
+        """What changes more often than the state."""
+        if self._band is not None:
+            painter.fillRect(self._band.normalized(), ink.tint(theme.colours().accent, 0.25))
+
+    def chosen(self, band: QRectF) -> None:
+        """A rubber band was let go. A click gives one with no size."""
+
+    def redraw(self) -> None:
+        self._picture = QPixmap()
+        self.update()
+
+    def resizeEvent(self, event: QEvent) -> None:
+        self.redraw()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._picture.isNull():
+            self._picture = QPixmap(self.size() * self.devicePixelRatioF())
+            self._picture.setDevicePixelRatio(self.devicePixelRatioF())
+            self._picture.fill(theme.colours().surface)
+            with QPainter(self._picture) as painter:
+                self.draw(painter, findings(self.desk.state) if self.desk.state else None)
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._picture)
+            self.draw_over(painter)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._band = QRectF(event.position(), event.position())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._band is not None:
+            self._band.setBottomRight(event.position())
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        band, self._band = self._band, None
+        self.update()
+        if band is not None and self.desk.state:
+            self.chosen(band.normalized())
+
+    def frame(
+        self, painter: QPainter, x_ticks: list[tuple[float, str]], y_ticks: list[tuple[float, str]]
+    ) -> None:
+        area, colours = self.area, theme.colours()
+        for value, words in y_ticks:
+            y = round(float(self.y_of(value)))
+            painter.fillRect(QRectF(area.left(), y, area.width(), 1), colours.raised)
+            ink.text(painter, area.left() - 5, y + 4, words, colours.muted, 1, 10)
+        for value, words in x_ticks:
+            x = round(float(self.x_of(value)))
+            painter.fillRect(QRectF(x, area.top(), 1, area.height()), colours.raised)
+            anchor = 0.5 if x + 3 * len(words) < self.width() else 1
+            ink.text(painter, x, self.height() - 5, words, colours.muted, anchor, 10)
+        if area.top() > 20:
+            ink.text(
+                painter, area.left(), 16, self.accessibleName(), colours.text, size=12, bold=True
+            )
+
+    def bars(
+        self, painter: QPainter, edges: np.ndarray, top: np.ndarray, floor: float, colour: str
+    ) -> None:
+        """Steps from a floor up to `top`, all in pixels."""
+        fill(painter, np.repeat(edges, 2), np.r_[floor, np.repeat(top, 2), floor], QColor(colour))
+
+
+def fill(painter: QPainter, x: np.ndarray, y: np.ndarray, colour: QColor) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawPolygon(ink.polygon(x, y))
+
+
+class RateTrend(Plot):
+    """Rate through the recording, over a lane for V beats and one for S. Drag to select."""
+
+    margins = (34, 24, 10, 58)
+    lane = 18
+
+    def __init__(self, desk: Desk, name: str = "Heart rate /min") -> None:
+        super().__init__(desk, name)
+        self.x_range = (0.0, desk.clock.duration_s)
+        desk.moved.connect(self.update)
+        desk.selected.connect(self.update)
+
+    def rate_ticks(self) -> list[tuple[float, str]]:
+        low, high = map(int, self.y_range)
+        step = 20 * int(np.ceil((high - low) / max(self.area.height(), 1)))
+        return [(bpm, str(bpm)) for bpm in range(low, high + 1, step)]
+
+    def draw(self, painter: QPainter, found: Findings | None) -> None:
+        area, colours, clock = self.area, theme.colours(), self.desk.clock
+        times = time_ticks(clock, 0, clock.duration_s, int(area.width() / 80))
+        if found is None:
+            self.frame(painter, times, [])
+            return
+        bins, self.y_range = found.trend, found.trend.range_bpm
+        self.frame(painter, times, self.rate_ticks())
+        for kind in Kind.AF, Kind.UNREADABLE, Kind.POSSIBLE_VF:
+            episodes = found.episodes[kind]
+            shade = ink.tint(ink.kind_colour(kind), 0.24)
+            for left, right in self.x_of(np.column_stack([episodes.start_s, episodes.end_s])):
+                painter.fillRect(
+                    QRectF(left, area.top(), max(right - left, 0.5), area.height()), shade
+                )
+        edges, x = self.x_of(bins.edges_s), self.x_of(bins.centres_s)
+        for first, stop in zip(*spans.runs_of(np.isfinite(bins.min_bpm)), strict=True):
+            there, back = slice(first, stop), np.arange(first, stop)[::-1]
+            outline = self.y_of(np.r_[bins.max_bpm[there], bins.min_bpm[back]])
+            fill(painter, np.r_[x[there], x[back]], outline, ink.tint(colours.accent, 0.22))
+        ink.curve(painter, x, self.y_of(bins.mean_bpm), colours.accent, bold=False)
+        for place, (label, counts) in enumerate(
+            ((BeatClass.V, bins.v_beats), (BeatClass.S, bins.s_beats))
+        ):
+            floor, colour = (
+                area.bottom() + (place + 1) * (self.lane + 1),
+                ink.label_colours()[label],
+            )
+            heights = np.ceil(self.lane * counts / max(counts.max(), 1))
+            self.bars(painter, edges, floor - heights, floor, colour)
+            ink.text(painter, area.left() - 5, floor, label.name, colour, 1, 9, True)
+        marks = (
+            ([episode.start_s for episode in found.urgent], colours.alarm),
+            (
+                [entry.time_s for entry in self.desk.state.diary] if self.desk.state else [],
+                colours.warning,
+            ),
+        )
+        for times_s, colour in marks:
+            for at in np.unique(self.x_of(np.array(times_s)).round()):
+                tip = np.array([0, 0, 6]) + area.top() - 3
+                fill(painter, at + np.array([-4, 4, 0]), tip, QColor(colour))
+
+    def draw_over(self, painter: QPainter) -> None:
+        desk, area, accent = self.desk, self.area, theme.colours().accent
+        tall = area.height() + 2 * self.lane + 2
+        if span := desk.selection.span:
+            left, right = self.x_of(np.array([span.start_s, span.end_s]))
+            painter.fillRect(QRectF(left, area.top(), right - left, tall), ink.tint(accent, 0.2))
+        if self._band is not None:
+            band = self._band.normalized()
+            painter.fillRect(
+                QRectF(band.left(), area.top(), band.width(), tall), ink.tint(accent, 0.2)
+            )
+        left, right = self.x_of(np.array([desk.start_s, desk.start_s + desk.window_s]))
+        painter.setPen(QColor(theme.colours().text))
+        painter.setBrush(ink.tint(accent, 0.12))
+        painter.drawRect(QRectF(left - 1, area.top(), right - left + 2, tall))
+
+    def chosen(self, band: QRectF) -> None:
+        start_s, end_s = (self.values_at(corner)[0] for corner in (band.topLeft(), band.topRight()))
+        if band.width() < 4:
+            self.desk.show_time(start_s)
+        else:
+            self.desk.select_span(start_s, end_s)
+            self.desk.scroll_to(start_s)
+
+
+class Overview(RateTrend):
+    """The whole recording under the trace. Dragging on it moves the trace."""
+
+    margins = (34, 6, 10, 34)
+    lane = 8
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "Overview of the recording")
+        self.setFixedHeight(72)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def rate_ticks(self) -> list[tuple[float, str]]:
+        return [(self.y_range[1], f"{self.y_range[1]:.0f}")]
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.desk.centre_on(self.values_at(event.position())[0])
+
+
+def _interval_ticks(limit_s: float) -> list[tuple[float, str]]:
+    return [(at_s, f"{at_s:g}") for at_s in np.arange(0, limit_s + 0.1, 0.5 + (limit_s > 2) / 2)]
+
+
+class Histogram(Plot):
+    """Counts are on a logarithmic scale, so that a few odd intervals can be seen and chosen."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "RR intervals, s")
+
+    def draw(self, painter: QPainter, found: Findings | None) -> None:
+        if found is None:
+            return
+        edges_s, counts = distribution.histogram(found.rhythm)
+        heights = np.log10(np.maximum(counts, 0.5))
+        self.x_range, self.y_range = (0, edges_s[-1]), (np.log10(0.5), max(heights.max(), 1))
+        decades = ("1", "10", "100", "1k", "10k", "100k")[: int(self.y_range[1]) + 1]
+        self.frame(painter, _interval_ticks(edges_s[-1]), list(enumerate(decades)))
+        painter.setOpacity(0.75)
+        for label in BeatClass.N, BeatClass.Q, BeatClass.V, BeatClass.S, BeatClass.F:
+            top = self.y_of(heights[label])
+            self.bars(
+                painter, self.x_of(edges_s), top, self.area.bottom(), ink.label_colours()[label]
+            )
+
+    def chosen(self, band: QRectF) -> None:
+        assert self.desk.state
+        band = band.adjusted(-1, 0, 1, 0)
+        low_s, high_s = (self.values_at(corner)[0] for corner in (band.topLeft(), band.topRight()))
+        beats = distribution.beats_within(findings(self.desk.state).rhythm, (low_s, high_s))
+        self.desk.opened.emit(f"RR {1000 * low_s:,.0f} to {1000 * high_s:,.0f} ms", beats)
+
+
+class Lorenz(Plot):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, "Next RR against last, s")
+
+    def draw(self, painter: QPainter, found: Findings | None) -> None:
+        if found is None:
+            return
+        self.x_range = self.y_range = (0, distribution.limit_s(found.rhythm))
+        ticks = _interval_ticks(self.x_range[1])
+        self.frame(painter, ticks, ticks)
+        size = max(round(min(self.area.width(), self.area.height()) / 1.6), 2)
+        pixels = distribution.lorenz(found.rhythm, ink.label_colours(), size)
+        painter.drawImage(self.area, QImage(pixels.data, size, size, QImage.Format.Format_RGBA8888))
+
+    def chosen(self, band: QRectF) -> None:
+        assert self.desk.state
+        band = band.adjusted(-2, -2, 2, 2)
+        before_s, after_s = zip(
+            self.values_at(band.bottomLeft()), self.values_at(band.topRight()), strict=True
+        )
+        beats = distribution.beats_within(findings(self.desk.state).rhythm, before_s, after_s)
+        self.desk.opened.emit("Chosen on the Lorenz plot", beats)

@@ -1,0 +1,77 @@
+"""The screen of one ECG."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTabWidget
+
+from sonocor.ecg.state import EcgState
+from sonocor.formats.recording import Recording
+from sonocor.study.editor import Editor
+from sonocor_desktop.ecg.controls import Controls
+from sonocor_desktop.ecg.desk import Desk, MakeEdit
+from sonocor_desktop.ecg.diary_panel import DiaryPanel
+from sonocor_desktop.ecg.events_panel import EventsPanel
+from sonocor_desktop.ecg.findings_panel import FindingsPanel, Headlines
+from sonocor_desktop.ecg.method_panel import MethodPanel
+from sonocor_desktop.ecg.review_panel import ReviewPanel
+from sonocor_desktop.ecg.stage import Stage
+from sonocor_desktop.widgets.panels import column, frame, label, row
+from sonocor_desktop.workspace import Host, Workspace
+
+_SIDE_PX = 330
+
+
+class EcgWorkspace(Workspace[Recording, EcgState]):
+    def __init__(self, host: Host, source: Recording) -> None:
+        super().__init__(host, "EC&G", source)
+        self.desk = desk = Desk(self, source, host.jobs, self.do)
+        self.stage = Stage(desk)
+        self.headlines, self.review = Headlines(desk), ReviewPanel(desk)
+        self.findings, self.events = FindingsPanel(desk), EventsPanel(desk)
+        self.diary, self.method = DiaryPanel(desk), MethodPanel(desk)
+        self.side = QTabWidget(usesScrollButtons=False, enabled=False)
+        self.side.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for name in "Review", "Findings", "Events", "Diary", "Method":
+            self.side.addTab(getattr(self, name.lower()), name)
+        notes = [
+            row(label(note, "warning", wrap=True), margin=4) for note in source.origin.notes[:3]
+        ]
+        side = frame(column(self.headlines, *notes, self.side, spacing=0))
+        side.setFixedWidth(_SIDE_PX)
+        self.setLayout(row(self.stage, side, spacing=1))
+        self.setFocusProxy(self.stage.trace)
+        self.controls = Controls(self)
+        self.review.gallery_wanted.connect(lambda: self.stage.show_page(self.stage.urgent))
+
+    def refresh(self) -> None:
+        self.side.setEnabled(self.state is not None)
+        self.desk.show_state(self.state)
+
+    def retheme(self) -> None:
+        self.controls.retheme()
+        self.desk.restyle()
+
+    def do(self, make: MakeEdit) -> bool:
+        """Make an edit from the present state and say so. False if the engine refused it."""
+
+        def apply(editor: Editor) -> None:
+            edit = make(editor.study.state)
+            editor.apply(edit)
+            self.host.tell(edit.description)
+
+        before = self.state
+        self.change(apply)
+        return self.state is not before
+
+    def accept(self) -> None:
+        if self.stage.page is self.stage.urgent:
+            self.stage.urgent.see_page()
+        else:
+            self.side.setCurrentWidget(self.review)
+            self.review.accept()
+
+    def show_panel(self, number: int) -> None:
+        self.side.setCurrentIndex(number)
+        self.side.currentWidget().focusNextChild()
+
+
+WORKSPACE = EcgWorkspace
