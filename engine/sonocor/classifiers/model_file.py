@@ -3,9 +3,7 @@
 Clinics swap these files, so reading one runs no code from it and allocates no more than its size.
 """
 
-import io
-import math
-import warnings
+import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -35,6 +33,13 @@ MAX_COLUMN = 256
 """A lone column multiplies the size of any row that it is broadcast against."""
 
 _CARD = "card.json"
+_NPY_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..\{'descr': '(?P<type>[<>|][biufcU]\d{1,3})', "
+    rb"'fortran_order': (?P<order>True|False), "
+    rb"'shape': \((?:(?P<rows>\d{1,7}),(?: (?P<columns>\d{1,7}))?)?\), \} *\n",
+    re.DOTALL,
+)
+"""Only what `write_model_file` writes: numbers or text, in at most two dimensions."""
 
 
 @dataclass(frozen=True)
@@ -139,19 +144,14 @@ def _check_classes(card: Card) -> None:
 
 
 def _array(content: bytes) -> np.ndarray:
-    stream = io.BytesIO(content)
-    np.lib.format.read_magic(stream)
-    with warnings.catch_warnings(action="error"):
-        shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
-    if (
-        dtype.kind not in "biufcU"
-        or len(shape) > 2
-        or not all(0 <= side <= MAX_SIDE for side in shape)
-        or (shape[1:] == (1,) and shape[0] > MAX_COLUMN)
-    ):
-        raise ValueError("not an array that a model holds")
-    array = np.frombuffer(content, dtype, math.prod(shape), stream.tell())
-    return array.reshape(shape, order="F" if by_column else "C").copy()
+    header = _NPY_HEADER.match(content)
+    if header is None:
+        raise ValueError("not an array of numbers or text")
+    shape = tuple(int(side) for side in (header["rows"], header["columns"]) if side)
+    if max(shape, default=0) > MAX_SIDE or (shape[1:] == (1,) and shape[0] > MAX_COLUMN):
+        raise ValueError("larger than any array of a model")
+    array = np.frombuffer(content, header["type"].decode(), offset=header.end())
+    return array.reshape(shape, order="F" if header["order"] == b"True" else "C").copy()
 
 
 def _take_apart(model: Model[Case]) -> dict[str, np.ndarray]:

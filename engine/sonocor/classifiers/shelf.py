@@ -4,6 +4,8 @@ import hashlib
 import shutil
 from pathlib import Path
 
+import msgspec
+
 from sonocor.classifiers.card import Card
 from sonocor.classifiers.model_file import SUFFIX, read_card
 from sonocor.core.errors import InputError, SonocorError
@@ -20,6 +22,12 @@ def demonstration_model(kind: str) -> Path:
 
 def shipped_models() -> list[Path]:
     return sorted(MODELS.glob(f"*{SUFFIX}"))
+
+
+def shipped_cards() -> list[Card]:
+    """The cards of the shipped networks, which are not model files."""
+    paths = sorted(MODELS.glob("*.card.json"))
+    return [msgspec.json.decode(path.read_bytes(), type=Card) for path in paths]
 
 
 def own_models() -> list[Path]:

@@ -56,12 +56,12 @@ def headlines(card: Card) -> list[tuple[str, str, str]]:
         ("Commonest class", f"{found.baseline_accuracy:.1%}", "baseline"),
     ]
     if area := found.area_alone:
-        items.append(("Area alone", f"{area.accuracy.value:.1%}", f"AUC {area.auc:.2f}"))
+        items.append(("Area alone", f"{area.accuracy.value:.1%}", f"AUC {area.auc:.3f}"))
     if card.fallback and card.fallback.validation:
         items.append(("Without a region", f"{card.fallback.validation.accuracy.value:.1%}", ""))
     return [
         *items,
-        ("AUC", f"{found.auc:.2f}", ""),
+        ("AUC", f"{found.auc:.3f}", ""),
         ("Would abstain", f"{found.abstained_share:.1%}", ""),
     ]
 
@@ -95,7 +95,7 @@ def charts(found: Validation) -> list[Chart]:
             "1 − specificity",
             "Sensitivity",
             1,
-            tuple((f"{c.name} {c.auc:.2f}", c.roc) for c in shown),
+            tuple((f"{c.name} {c.auc:.3f}", c.roc) for c in shown),
             diagonal,
             "Each class against the rest, with its AUC.",
         ),

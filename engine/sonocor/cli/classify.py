@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from sonocor.cli.common import JsonOption, for_each, print_facts, print_json
-from sonocor.core.errors import InputError
 
 
 def command(
@@ -35,19 +34,14 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Classify images or Doppler recordings with a model. It abstains on foreign input."""
-    from sonocor.classifiers.model_file import load_model, read_card
     from sonocor.classifiers.verdict import named_model
     from sonocor.classifiers.wording import DEMONSTRATION, ranked
     from sonocor.library.methods import classify_image
-    from sonocor.training.cases import METHODS, Details, read_case
+    from sonocor.training.any_model import load_any
+    from sonocor.training.cases import Details, read_case
 
-    path = named_model(model)
-    kind = read_card(path).kind
-    if kind == "ecg":
-        raise InputError(path, "labels beats and not files: use `sonocor ecg FILE --model`")
-    if kind not in METHODS:
-        raise InputError(path, f"is a model for {kind!r}, which this Sonocor lacks")
-    loaded = load_model(path, METHODS[kind])
+    loaded = load_any(named_model(model))
+    kind = loaded.card.kind
     details = Details(roi, None, mm_per_px, blood, adventitia, f0_mhz, angle, iq)
 
     def classify(file: Path) -> None:

@@ -71,8 +71,11 @@ class Library:
                 raise SonocorError(f"A library holds at most {MAX_IMAGES:,} images.")
         return replace(self, pictures=tuple(held.values()))
 
-    def most_similar(self, case: LibraryCase, count: int) -> list[Picture]:
-        """The nearest image of each of the nearest patients: by region, if both sides have one."""
+    def most_similar(self, case: LibraryCase, count: int, besides: str = "") -> list[Picture]:
+        """The nearest image of each of the nearest patients, `besides` one.
+
+        Regions are compared if both the case and the library have them.
+        """
         with_regions = [picture for picture in self.pictures if picture.region]
         if case.box and with_regions:
             pictures, query = with_regions, region_features(case)
@@ -84,6 +87,7 @@ class Library:
         nearest: dict[str, Picture] = {}
         for index in np.argsort(distances):
             nearest.setdefault(pictures[index].patient, pictures[index])
+        nearest.pop(besides, None)
         return list(nearest.values())[:count]
 
 

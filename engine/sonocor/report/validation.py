@@ -43,8 +43,7 @@ def write_validation(card: Card, path: Path) -> None:
 def validation_pdf(card: Card) -> bytes:
     blocks: list[Block] = [Notice(wording.DEMONSTRATION)] if card.simulated else []
     blocks += _figures(card)
-    blocks.append(Heading("Model card"))
-    blocks += [Paragraph(f"{name}: {text}", small=True) for name, text in card.facts()]
+    blocks += [Heading("Model card"), Table(("Item", "Detail"), card.facts(), text_columns=2)]
     blocks.append(Notice(wording.adoption(card)))
     if card.fallback:
         blocks += [PageBreak(), Heading("When no region is drawn"), *_figures(card.fallback)]

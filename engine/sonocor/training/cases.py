@@ -11,7 +11,7 @@ import numpy as np
 from sonocor.classifiers.method import Method
 from sonocor.core.errors import InputError
 from sonocor.core.origin import ReadOptions
-from sonocor.core.progress import silent
+from sonocor.doppler import modality as doppler
 from sonocor.doppler.paper import methods as doppler_methods
 from sonocor.doppler.paper.clip import cut
 from sonocor.formats.image import Image, read_image
@@ -22,7 +22,6 @@ from sonocor.library.case import Box, LibraryCase
 from sonocor.plaque import paper as plaque_methods
 from sonocor.plaque.calibration import Calibration, GreyReferences
 from sonocor.plaque.patch import patch_of
-from sonocor.study.kinds import modality
 
 METHODS: dict[str, Sequence[Method[Any]]] = {
     "doppler": doppler_methods.METHODS,
@@ -30,6 +29,8 @@ METHODS: dict[str, Sequence[Method[Any]]] = {
     "library": library_methods.METHODS,
 }
 """The methods of each kind that gives one label to a case. The first is the default."""
+
+_COMPARED_S = 10
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,8 @@ def read_case(kind: str, path: Path, details: Details) -> Found:
 def study_case(kind: str, source: Any, state: Any) -> Found | None:
     """None for a study with nothing to classify. Of several plaques, the largest is taken."""
     if kind == "doppler":
-        return (
-            _doppler(source, state, state.f0_mhz, state.angle_deg)
-            if isinstance(source, Sound)
-            else None
-        )
+        clip = doppler.classifier_case(source, state)
+        return _found(clip, source.mono(0, _COMPARED_S), source) if clip else None
     if not state.plaques:
         return None
     largest = max(state.plaques, key=lambda plaque: plaque.measures.pixels)
@@ -92,17 +90,13 @@ def study_case(kind: str, source: Any, state: Any) -> Found | None:
 
 
 def _read_doppler(path: Path, details: Details) -> Found:
-    doppler = modality("doppler")
-    sound = doppler.read(path, ReadOptions(iq=details.iq))
+    sound = doppler.MODALITY.read(path, ReadOptions(iq=details.iq))
     if not isinstance(sound, Sound):
         raise InputError(path, "is a picture of a spectrum, and the Doppler classifiers need sound")
-    state = doppler.analyse(sound, silent)
+    state = doppler.analyse(sound)
     f0_mhz = state.f0_mhz if details.f0_mhz is None else details.f0_mhz
-    return _doppler(sound, state, f0_mhz, details.angle_deg)
-
-
-def _doppler(sound: Sound, state: Any, f0_mhz: float | None, angle_deg: float | None) -> Found:
-    return _found(cut(sound, state.window, f0_mhz, angle_deg), sound.mono(0, 10), sound)
+    clip = cut(sound, state.window, f0_mhz, details.angle_deg)
+    return _found(clip, sound.mono(0, _COMPARED_S), sound)
 
 
 def _plaque(image: Image, roi: Roi, calibration: Calibration) -> Found:

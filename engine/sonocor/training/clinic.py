@@ -1,10 +1,12 @@
 """A clinic's own cases, from a list or from its labelled studies, and training on them."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from sonocor.classifiers import shelf
 from sonocor.classifiers.card import Card
 from sonocor.classifiers.examples import Example
 from sonocor.classifiers.method import Method, find_method
@@ -12,7 +14,9 @@ from sonocor.classifiers.model_file import save_model
 from sonocor.classifiers.validation import Provenance, Trained, learn
 from sonocor.core.errors import InputError, SonocorError
 from sonocor.core.progress import Progress, part, silent
+from sonocor.library.collection import Library
 from sonocor.study.store import Store
+from sonocor.study.worklist import Entry
 from sonocor.training.cases import METHODS, Found, read_case, study_case
 from sonocor.training.labels import Listed, one_spelling, read_labels
 
@@ -77,18 +81,24 @@ def listed_examples(
     return gathered.examples
 
 
+def labelled_studies(store: Store, kind: str) -> list[Entry]:
+    """Those of real patients, with each label in one spelling."""
+    entries = [e for e in store.worklist.labelled(kind) if not e.patient.identity.synthetic]
+    labels = one_spelling(entry.label for entry in entries)
+    return [replace(entry, label=labels[entry.label]) for entry in entries]
+
+
 def study_examples(
     store: Store, kind: str, progress: Progress = silent
 ) -> tuple[list[Example[Any]], list[str]]:
     """The labelled studies of patients, and the names of those with nothing to classify."""
-    entries = [e for e in store.worklist.labelled(kind) if not e.patient.identity.synthetic]
-    labels = one_spelling(entry.label for entry in entries)
+    entries = labelled_studies(store, kind)
     gathered, empty = _Gathered(), []
     for done, entry in enumerate(entries):
         progress(done / len(entries), "Reading the studies")
         patient = f"{entry.patient.identity.display_name} (no. {entry.patient.key})"
         if found := study_case(kind, store.source(entry), store.state(entry)):
-            gathered.add(found, entry.title, labels[entry.label], patient)
+            gathered.add(found, entry.title, entry.label, patient)
         else:
             empty.append(entry.title)
     return gathered.examples, empty
@@ -137,8 +147,21 @@ def train_studies(
     outcome = train_best(
         choose_methods(kind, method), examples, provenance, out, part(progress, 0.2, 1)
     )
-    why = "It has no outline." if kind == "plaque" else "It has no sound."
+    why = "It has no outline." if kind == "plaque" else "It has no sound of heartbeats."
     return replace(outcome, left_out=(*((title, why) for title in empty), *outcome.left_out))
+
+
+def train_library(
+    library: Library,
+    method: str | None,
+    out: Path,
+    name: str,
+    labelled_by: str = "",
+    progress: Progress = silent,
+) -> Outcome:
+    provenance = own_provenance(name, f"the image library {library.name}", labelled_by)
+    methods = choose_methods("library", method)
+    return train_best(methods, library.examples(), provenance, out, progress)
 
 
 def own_provenance(name: str, source: str, labelled_by: str = "") -> Provenance:
@@ -183,3 +206,10 @@ def train_best(
 def _accuracy(trained: Trained[Any]) -> float:
     found = trained.model.card.validation
     return found.accuracy.value if found else 0.0
+
+
+def train_and_keep(train: Callable[[Path], Outcome]) -> tuple[Path, Outcome]:
+    """Put the model that `train` writes among the user's own."""
+    with tempfile.TemporaryDirectory() as folder:
+        outcome = train(path := Path(folder, "model"))
+        return shelf.keep(path), outcome

@@ -1,0 +1,234 @@
+"""The Models page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from sonocor.classifiers import shelf, wording
+from sonocor.classifiers.card import Card
+from sonocor.classifiers.model_file import SUFFIX, read_card
+from sonocor.core.errors import SonocorError
+from sonocor.report.validation import write_validation
+from sonocor.training.any_model import import_model
+from sonocor_desktop.models.training import KIND_NAMES, TrainDialog, TrainingBar
+from sonocor_desktop.models.validation_view import validation_view
+from sonocor_desktop.widgets.panels import (
+    ask_open_path,
+    ask_save_path,
+    button,
+    choose,
+    column,
+    frame,
+    label,
+    row,
+    set_role,
+)
+from sonocor_desktop.workspace import Host, Page
+
+_ADVICE = (
+    "To get a classifier for your patients, label their Doppler or plaque studies, train on them "
+    "here, read the validation, and adopt the model."
+)
+
+
+@dataclass(frozen=True)
+class Shelved:
+    """A shipped network has a card, but no model file."""
+
+    card: Card
+    path: Path | None = None
+    own: bool = False
+
+    @property
+    def adopted(self) -> bool:
+        return self.own and shelf.adopted(self.card.kind) == self.path
+
+
+class ModelsPage(Page):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host, "&Models")
+        self.models: list[Shelved] = []
+        self.list = QListWidget(textElideMode=Qt.TextElideMode.ElideRight)
+        self.list.setAccessibleName("Models")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.training = TrainingBar(host)
+        self.title, self.status = label(role="title", wrap=True), label(wrap=True)
+        self.commands = {}
+        for key, text, slot, shortcut, role in (
+            ("train", "Train a model…", self.train, "Ctrl+T", "primary"),
+            ("import", "Import a model…", self.import_model, (), ""),
+            ("adopt", "Adopt…", self.adopt, (), "primary"),
+            ("withdraw", "Withdraw", self.withdraw, (), ""),
+            ("pdf", "Export PDF…", self.export_pdf, (), ""),
+            ("export", "Export model…", self.export_model, (), ""),
+            ("delete", "Delete…", self.delete, (), ""),
+        ):
+            self.commands[key] = self.add_action(text, slot, shortcut), button(text, slot, role)
+        train, bring, *on_one = (widget for _, widget in self.commands.values())
+        advice = label(_ADVICE, "muted", wrap=True)
+        side = frame(
+            column(
+                label("Models", "title"),
+                advice,
+                train,
+                self.training,
+                self.list,
+                bring,
+                margin=12,
+                spacing=8,
+            )
+        )
+        side.setFixedWidth(250)
+        heading = row(self.title, *on_one)
+        heading.setStretch(0, 1)
+        self._view: QWidget = QWidget()
+        self._main = column(
+            frame(column(heading, self.status, margin=12), "bar"), self._view, spacing=0
+        )
+        self._main.setStretch(1, 1)
+        self.setLayout(row(side, self._main, spacing=1))
+        self.setFocusProxy(self.list)
+        self.list.currentRowChanged.connect(self._show_model)
+        self.training.trained.connect(self.refresh)
+        self.training.changed.connect(self._enable)
+
+    @property
+    def chosen(self) -> Shelved:
+        return self.models[max(self.list.currentRow(), 0)]
+
+    def refresh(self, show: Path | None = None) -> None:
+        show = show or (self.chosen.path if self.models else None)
+        self.models = []
+        for own, paths in ((True, shelf.own_models()), (False, shelf.shipped_models())):
+            for path in paths:
+                try:
+                    self.models.append(Shelved(read_card(path), path, own))
+                except SonocorError as error:
+                    self.host.warn(f"A model in {path.parent} is left out. {error}")
+        self.models += map(Shelved, shelf.shipped_cards())
+        self.list.blockSignals(True)
+        self.list.clear()
+        for model in self.models:
+            origin = "adopted" if model.adopted else "yours" if model.own else "shipped"
+            found, kind = model.card.validation, KIND_NAMES.get(model.card.kind, model.card.kind)
+            details = (kind, origin, *([f"{found.accuracy.value:.0%}"] if found else []))
+            QListWidgetItem(f"{model.card.name}\n{' · '.join(details)}", self.list)
+        paths_shown = [model.path for model in self.models]
+        self.list.setCurrentRow(paths_shown.index(show) if show and show in paths_shown else 0)
+        self.list.blockSignals(False)
+        self._show_model()
+
+    def retheme(self) -> None:
+        if self.models:
+            self._show_model()
+
+    def train(self) -> None:
+        dialog = TrainDialog(self, self.host.store)
+        if dialog.run(dialog.settle) and dialog.work:
+            self.training.start(dialog.work)
+
+    def import_model(self) -> None:
+        if path := ask_open_path(self, "Import a model", f"Sonocor models (*{SUFFIX})"):
+            self.host.jobs.start(
+                "Importing", lambda _: import_model(path), self.refresh, owner=self
+            )
+
+    def adopt(self) -> None:
+        card, path = self.chosen.card, self.chosen.path
+        assert card.validation
+        question = (
+            f"From now on, {card.name} will give a verdict on {KIND_NAMES[card.kind]} studies, "
+            "and that verdict will enter their reports. Studies already analysed keep theirs "
+            f"until you classify them again.\n\nIts accuracy was {card.validation.accuracy}, "
+            f"against a baseline of {card.validation.baseline_accuracy:.1%}. Adopt it only if "
+            "its cases came from patients and equipment like yours."
+        )
+        if path and choose(self, "Adopt this model?", question, "Adopt") is not None:
+            self._change(lambda: shelf.adopt(path), f"Adopt the model {card.title}")
+
+    def withdraw(self) -> None:
+        card = self.chosen.card
+        self._change(lambda: shelf.withdraw(card.kind), f"Withdraw the model {card.title}")
+
+    def delete(self) -> None:
+        card, path = self.chosen.card, self.chosen.path
+        question = f"{card.title} will be deleted for good. Results that it made are kept."
+        if path and choose(self, "Delete this model?", question, "Delete") is not None:
+            self._change(lambda: shelf.remove(path), f"Delete the model {card.title}")
+
+    def export_model(self) -> None:
+        source, name = self.chosen.path, self.chosen.card.name + SUFFIX
+        if source and (path := ask_save_path(self, "Export the model", name, "Sonocor model")):
+            self._save(path, lambda: shelf.copy_model(source, path))
+
+    def export_pdf(self) -> None:
+        card = self.chosen.card
+        if path := ask_save_path(self, "Export the validation", f"{card.name}.pdf", "PDF"):
+            self._save(path, lambda: write_validation(card, path))
+
+    def _save(self, path: Path, write: Callable[[], object]) -> None:
+        self.host.jobs.start(
+            "Saving", lambda _: write(), lambda _: self.host.tell(f"Saved {path.name}."), owner=self
+        )
+
+    def _change(self, change: Callable[[], object], action: str) -> None:
+        """Make a change to the shelf, with a line in the workstation's audit trail."""
+        database = self.host.store.database
+        try:
+            with database.writing() as db:
+                change()
+                database.log(db, None, action)
+        except SonocorError as error:
+            self.host.warn(str(error))
+        self.refresh()
+
+    def _show_model(self) -> None:
+        model, old = self.chosen, self._view
+        self.title.setText(model.card.name)
+        text, role = _standing(model)
+        self.status.setText(text)
+        set_role(self.status, role)
+        self._view = validation_view(model.card)
+        self._main.replaceWidget(old, self._view)
+        old.hide()
+        old.deleteLater()
+        self._enable()
+
+    def _enable(self) -> None:
+        model = self.chosen
+        adoptable = model.own and model.card.kind in shelf.ADOPTABLE_KINDS
+        enabled = {
+            "train": self.training.job is None,
+            "adopt": adoptable and not model.adopted and not shelf.obstacles(model.card),
+            "withdraw": model.adopted,
+            "export": model.path is not None,
+            "delete": model.own,
+        }
+        shown = enabled | {"train": True, "adopt": adoptable and not model.adopted}
+        for key, (action, widget) in self.commands.items():
+            action.setEnabled(enabled.get(key, True))
+            widget.setEnabled(enabled.get(key, True))
+            widget.setVisible(shown.get(key, True))
+
+
+def _standing(model: Shelved) -> tuple[str, str]:
+    """What the model is used for, and the theme's role for saying so."""
+    card = model.card
+    if model.adopted:
+        return f"Adopted: it gives the verdict on {KIND_NAMES[card.kind]} studies.", "good"
+    if card.simulated:
+        return wording.DEMONSTRATION, "warning"
+    if card.kind == "library":
+        return "Use it on the Image library page.", "muted"
+    if card.kind == "ecg":
+        own = "Export it, and name it to `sonocor ecg --model`. It replaces no default."
+        return own if model.own else "It labels the beats of an ECG.", "muted"
+    if shelf.obstacles(card):
+        return wording.adoption(card), "warning"
+    return "It meets the conditions for adoption, and judges no study until you adopt it.", "muted"
+
+
+PAGE = ModelsPage
