@@ -64,7 +64,7 @@ def trace_side(power: Power, faintest: Power, wall: int) -> Envelopes:
         blood = (smooth[row] - floor[row]) * (edge >= row)
         total += blood
         moment += row * blood
-    total, moment = uniform_filter1d(total, 3), uniform_filter1d(moment, 3)
+    total, moment = uniform_filter1d(total, 5), uniform_filter1d(moment, 5)
     mean = np.divide(moment, total, out=none.copy(), where=total > 0)
     return Envelopes(maximum, np.clip(mean, 0, maximum), at_limit)
 

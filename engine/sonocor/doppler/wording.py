@@ -65,7 +65,8 @@ def spread(quantity: Quantity, state: DopplerState, found: Findings) -> str:
     """The range of the middle half of the beats."""
     if found.beats_used < 2 or quantity not in found.quartiles:
         return ""
-    return " to ".join(quantity.text(value, state) for value in found.quartiles[quantity])
+    low, high = (quantity.text(value, state) for value in found.quartiles[quantity])
+    return "" if low == high else f"{low} to {high}"
 
 
 def measured(state: DopplerState, found: Findings) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """The carotid duplex report: both sides, with the visit's sonograms and plaque studies."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from sonocor.core.modality import History
 from sonocor.doppler import wording
@@ -18,7 +19,6 @@ from sonocor.report.blocks import (
     Figure,
     Heading,
     Notice,
-    PageBreak,
     Paragraph,
     Section,
     Table,
@@ -55,17 +55,17 @@ def _blocks(sheet: Worksheet, history: History) -> Iterator[Block]:
         ("Vertebral flow", *(sheet.of(side).vertebral or "Not stated" for side in Side)),
     ]
     table = Table(("PSV/EDV, cm/s", *Side), tuple(rows))
-    yield Columns(((_diagram_figure(sheet, found),), (table,)))
-    for side, result in results.items():
-        yield Paragraph(
-            " ".join((f"{side}: {result.headline.lower()}.", result.reason, *result.cautions))
-        )
+    reasons = (
+        Paragraph(" ".join((f"{side}:", result.reason, *result.cautions)))
+        for side, result in results.items()
+    )
+    yield Columns(((_diagram_figure(sheet, found),), (table, *reasons)))
     yield Conclusion()
     yield Paragraph(describe(sheet.criteria), small=True)
     yield from _sonograms(found)
     for study in history.same_visit("plaque"):
         part = plaque.section(study.source(), study.state, history)
-        yield from (PageBreak(), Heading(f"Plaque study: {study.title}"))
+        yield Heading(f"Plaque study: {study.title}")
         yield from (block for block in part.blocks if block != Conclusion())
 
 
@@ -73,7 +73,9 @@ def _cell(found: Readings, site: Site) -> str:
     reading = found.get(site)
     if reading is None:
         return UNKNOWN
-    return reading.velocities + " (typed)" * (reading.study is None and not reading.doubt)
+    return reading.velocities + " (typed)" * (
+        reading.study is None and reading.psv_cm_s is not None
+    )
 
 
 def _diagram_figure(sheet: Worksheet, found: Readings) -> Figure:
@@ -106,8 +108,7 @@ def _sonograms(found: Readings) -> Iterator[Block]:
     if not figures:
         return
     yield Heading("Sonograms")
-    for vessel in Vessel:
-        pair = [figures.get(Site(side, vessel)) for side in Side]
-        if any(pair):
-            yield Columns(tuple((figure,) if figure else () for figure in pair))
+    sides = ([figure for site, figure in figures.items() if site.side is side] for side in Side)
+    for pair in zip_longest(*sides):
+        yield Columns(tuple((figure,) if figure else () for figure in pair))
     yield Paragraph(METHOD, small=True)

@@ -1,0 +1,72 @@
+"""The vessel, the calibration and the measurements."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QGridLayout, QMenu, QPushButton, QWidget
+
+from sonocor.doppler import edits, wording
+from sonocor.doppler.findings import EDV, PI, PSV, RI, findings
+from sonocor.doppler.state import SITES, DopplerState, Site
+from sonocor_desktop.doppler.fields import Choice, NumberField, optional
+from sonocor_desktop.widgets.panels import STRETCH, FactList, Tile, column, label, row
+
+
+class FindingsPanel(QWidget):
+    def __init__(
+        self,
+        notes: tuple[str, ...],
+        presets: QMenu,
+        set_site: Callable[[Site | None], object],
+        set_probe: Callable[[float | None, float | None], object],
+    ) -> None:
+        super().__init__()
+        self._notes = notes
+        self.site = Choice("Vessel", optional(SITES), set_site)
+        self.f0 = NumberField("Probe frequency in MHz", 44, step=0.5)
+        self.angle = NumberField("Beam angle in degrees", 40)
+        self.f0.setToolTip(
+            "The frequency that the probe sends, {:g} to {:g} MHz".format(*edits.F0_MHZ)
+        )
+        self.angle.setToolTip("The angle between the beam and the flow. Up and Down change it.")
+        for field in (self.f0, self.angle):
+            field.entered.connect(lambda: set_probe(self.f0.value, self.angle.value))
+        preset = QPushButton("Probe")
+        preset.setMenu(presets)
+        self._probe = QWidget()
+        self._probe.setLayout(
+            row(preset, self.f0, label("MHz"), STRETCH, label("Angle"), self.angle, label("°"))
+        )
+        self._scale = label(role="muted", wrap=True)
+        self.warning = label(role="warning", wrap=True)
+        self.tiles = {quantity: Tile(quantity.short_name) for quantity in (PSV, EDV, RI, PI)}
+        grid = QGridLayout()
+        for place, tile in enumerate(self.tiles.values()):
+            grid.addWidget(tile, *divmod(place, 2))
+            grid.setColumnStretch(place % 2, 1)
+        self.facts = FactList()
+        vessel = row(label("Vessel"), self.site)
+        vessel.setStretch(1, 1)
+        legend = label(
+            "Medians of the beats in use, with the range of their middle half.", "muted", wrap=True
+        )
+        parts = (vessel, self._probe, self._scale, self.warning, grid, self.facts, legend)
+        self.setLayout(column(*parts, spacing=8))
+        self.warning.hide()
+        self._scale.hide()
+
+    def show_state(self, state: DopplerState) -> None:
+        found = findings(state)
+        self.site.show_value(state.site)
+        self.f0.show_value(state.f0_mhz)
+        self.angle.show_value(state.angle_deg)
+        self._probe.setVisible(state.trace.unit == "Hz")
+        self._scale.setVisible(state.trace.unit != "Hz" and state.tracing.strip is not None)
+        self._scale.setText(f"Velocities are on {wording.calibration(state)}.")
+        warnings = [*wording.warnings(state, found), *self._notes]
+        self.warning.setText("\n".join(warnings))
+        self.warning.setVisible(bool(warnings))
+        for quantity, tile in self.tiles.items():
+            tile.show_value(
+                quantity.text(found.medians.get(quantity), state), quantity.unit_in(state)
+            )
+        self.facts.show_facts(wording.measured(state, found))

@@ -1,0 +1,1 @@
+"""The carotid duplex worksheet."""
