@@ -13,6 +13,7 @@ from sonocor.ecg.clock import length
 from sonocor.ecg.episodes import Kind
 from sonocor.ecg.findings import findings
 from sonocor.ecg.result import BeatClass
+from sonocor.ecg.review import Check
 from sonocor.ecg.state import ARTEFACT, EcgState
 from sonocor_desktop.ecg.desk import Selection
 from sonocor_desktop.widgets.form_dialog import FormDialog
@@ -39,13 +40,16 @@ class Commands:
     def label(self, label: int) -> None:
         """Label the selected beats, or where the cursor stands between beats, insert one."""
         indices = self._desk.selection.indices
-        if len(indices):
-            self._desk.do(lambda state: edits.relabel(state, indices, label, self.spread))
+        if isinstance(self._workspace.review.task, Check):
+            self._workspace.review.answer(label)
+        elif len(indices):
+            reach = edits.PICKED_REACH if self.spread else 0
+            self._desk.do(lambda state: edits.relabel(state, indices, label, reach))
         elif label != ARTEFACT:
             self.insert(label)
 
     def insert(self, label: int = BeatClass.N) -> None:
-        """At the cursor; or else at the largest wave in the selected gap or after the selected beat."""
+        """At the cursor, or else on the largest wave between the selection and the next beat."""
         desk, state, chosen = self._desk, self._state, self._desk.selection
         if chosen.cursor_s is not None:
             time_s = display.peak_near(desk.viewer, chosen.cursor_s)
@@ -77,9 +81,8 @@ class Commands:
 
     def start_stretch(self) -> None:
         self._stretch_start_s = self._desk.place_s
-        self._host.tell(
-            f"The stretch starts at {self._desk.clock.time(self._stretch_start_s)}. Go to its end and press ]."
-        )
+        start = self._desk.clock.time(self._stretch_start_s)
+        self._host.tell(f"The stretch starts at {start}. Go to its end and press ].")
 
     def end_stretch(self) -> None:
         self._desk.select_span(self._stretch_start_s, self._desk.place_s)

@@ -29,7 +29,7 @@ Need = Callable[[], object]
 
 
 class Controls:
-    """`actions` holds every action by its text. Keys work only while the focus is in the workspace."""
+    """`actions` holds each action by its text. Keys work only with the focus in the workspace."""
 
     def __init__(self, workspace: EcgWorkspace) -> None:
         self._workspace, self._desk, self._stage = workspace, workspace.desk, workspace.stage
@@ -196,7 +196,7 @@ class Controls:
         split = self._add(menu, "Split from the template", do.split, "T", self._has_beats)
         self._context.addActions(menu.actions())
         menu.addSeparator()
-        spread = "Spread corrections to similar beats"
+        spread = "Let similar beats follow outside the review"
         self._add(
             menu, spread, lambda: setattr(do, "spread", not do.spread), checked=lambda: do.spread
         )

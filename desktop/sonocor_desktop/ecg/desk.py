@@ -79,7 +79,7 @@ class Desk(QObject):
         return next(inside, self.centre_s)
 
     def read(self, start_s: float, end_s: float) -> tuple[float, display.Samples]:
-        """The filtered signal. If the file has become unreadable, nothing, and `problem` says why."""
+        """The filtered signal, or nothing if the file has gone bad. `problem` then says why."""
         try:
             self.problem = ""
             return self.viewer.read(start_s, end_s)

@@ -17,7 +17,7 @@ _ALL = "All episodes"
 
 
 class EventsPanel(Pane):
-    """Each line is a time, a source (a kind's number, or -1 for a beat) and a place in that source."""
+    """A line is a time, a source (a kind's number, or -1 for a beat) and a place in that."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)

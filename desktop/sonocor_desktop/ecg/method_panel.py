@@ -40,7 +40,7 @@ class MethodPanel(Pane):
             self.method.addItem(name, model)
         recording = desk.recording
         about = f"{recording.origin.format}, {recording.fs_hz:g} Hz: {', '.join(recording.leads)}"
-        advice = "The published method is for comparison: it makes many more errors. Your own labels and marks are kept."
+        advice = "Your own labels and marks are kept. The published method makes more errors."
         panel = scrolling(
             label("Analyser", "heading"),
             self.labelled,

@@ -210,7 +210,7 @@ class Paper(QWidget):
             ink.text(painter, middle, 15, f"{1000 * rhythm.rr_s[at]:.0f}", colours.muted, 0.5, 9)
 
     def _captions(self, painter: QPainter, state: EcgState) -> None:
-        """A named bar for each episode, on the first line that is free, and a flag for the diary."""
+        """A named bar for each episode, on the first free line, and a flag for the diary."""
         desk, colours = self.desk, theme.colours()
         start_s, end_s = desk.start_s, desk.start_s + desk.window_s
         named = desk.look.mm_per_s >= 12.5

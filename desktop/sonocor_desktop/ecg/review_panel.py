@@ -63,7 +63,7 @@ class ReviewPanel(Pane):
         """Say that the item on screen is as it is called, or with none on screen show the first."""
         task = self.task
         if isinstance(task, review.Check):
-            self._answer(task.label)
+            self.answer(task.label)
         elif task in self._unseen:
             self.desk.do(lambda state: notes.see(state, [task]))
         else:
@@ -135,14 +135,15 @@ class ReviewPanel(Pane):
             self.desk.show_beats(np.array([task.index]), task.index)
         self._ask(task)
 
-    def _answer(self, label: int) -> None:
+    def answer(self, label: int) -> None:
+        """Give the beat that is being checked this label, and its group with it."""
         assert isinstance(self.task, review.Check)
         index = np.array([self.task.index])
-        self.desk.do(lambda state: edits.relabel(state, index, label))
+        self.desk.do(lambda state: edits.relabel(state, index, label, reach=1))
 
     def _take_alternative(self) -> None:
         if isinstance(self.task, review.Check):
-            self._answer(self.task.alternative)
+            self.answer(self.task.alternative)
 
     def _ask(self, task: Episode | review.Check | None) -> None:
         self.task, items = task, self._urgent_items

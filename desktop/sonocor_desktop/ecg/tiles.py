@@ -125,10 +125,14 @@ class Tiles(QAbstractScrollArea):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, page, count = Qt.Key, self.rows * self.columns, len(self.chosen)
-        steps: dict[int, int] = {
-            key.Key_Left: -1, key.Key_Right: 1, key.Key_Up: -self.columns, key.Key_Down: self.columns,
-            key.Key_PageUp: -page, key.Key_PageDown: page, key.Key_Home: -count, key.Key_End: count,
-        }  # fmt: skip
+        moves = {
+            (key.Key_Left, key.Key_Right): 1,
+            (key.Key_Up, key.Key_Down): self.columns,
+            (key.Key_PageUp, key.Key_PageDown): page,
+            (key.Key_Home, key.Key_End): count,
+        }
+        steps: dict[int, int] = {back: -by for (back, _), by in moves.items()}
+        steps |= {on: by for (_, on), by in moves.items()}
         if event.key() in steps:
             step = steps[event.key()] if self.chosen.any() else 0
             self.pick(self.current + step, event.modifiers() & Qt.KeyboardModifier.ShiftModifier)

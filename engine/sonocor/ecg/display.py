@@ -82,14 +82,15 @@ class Viewer:
         if not self.filter.high_pass_hz:
             return raw[:, wanted]
         missing = ~np.isfinite(raw)
-        bridged = np.where(missing, 0, raw)
-        for lead in np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1)):
-            good = np.flatnonzero(~missing[lead])
-            bridged[lead] = np.interp(np.arange(raw.shape[1]), good, raw[lead, good])
-        ends = margin - before, self._padded - raw.shape[1] - (margin - before)
-        padded = np.pad(bridged, ((0, 0), ends), "symmetric")
-        filtered = np.fft.irfft(np.fft.rfft(padded) * self._gain)[:, ends[0] :][:, : raw.shape[1]]
-        return np.where(missing, np.nan, filtered)[:, wanted].astype(np.float32)
+        signal = _bridged(raw, missing) if missing.any() else raw
+        if short := self._padded - raw.shape[1]:
+            signal = np.pad(
+                signal, ((0, 0), (margin - before, short - margin + before)), "symmetric"
+            )
+        filtered = np.fft.irfft(np.fft.rfft(signal) * self._gain)[:, margin - before :]
+        filtered = filtered[:, : raw.shape[1]].astype(np.float32, copy=False)
+        filtered[missing] = np.nan
+        return filtered[:, wanted]
 
     @cached_property
     def usual_extent(self) -> tuple[Samples, Samples]:
@@ -110,6 +111,15 @@ class Viewer:
     def per_mv(self) -> float:
         """The units that are drawn as 1 mV. Without calibration, a usual QRS is drawn as 1.5."""
         return 1.0 if self.recording.calibrated else self.amplitude / 1.5
+
+
+def _bridged(samples: Samples, missing: NDArray[np.bool_]) -> Samples:
+    """With straight lines across the gaps, which would otherwise spread through the filter."""
+    bridged = np.zeros_like(samples)
+    for lead in np.flatnonzero(~missing.all(axis=1)):
+        good = np.flatnonzero(~missing[lead])
+        bridged[lead] = np.interp(np.arange(samples.shape[1]), good, samples[lead, good])
+    return bridged
 
 
 def level(samples: Samples) -> Samples:

@@ -15,15 +15,19 @@ from sonocor.ecg.templates import Template, minority, typical
 from sonocor.ecg.wording import count
 from sonocor.formats.recording import Recording
 
+PICKED_REACH = 0.05
+"""A beat that the clinician picks out is often an exception, or a slip, so it must not overturn
+the prevailing rhythm. One from the review queue stands for its kind, and has a reach of 1."""
 SAME_BEAT_S = 0.15
 """Two marks this close together are one beat."""
 
 
 def relabel(
-    state: EcgState, indices: NDArray[np.intp], label: int, spread: bool = True
+    state: EcgState, indices: NDArray[np.intp], label: int, reach: float = PICKED_REACH
 ) -> Edit[EcgState]:
-    """Set the label of some beats. With `spread`, similar beats are then scored again.
+    """Set the label of some beats, and let similar beats follow.
 
+    None follow if more than the share `reach` of all beats would leave the analyser's label.
     The label `ARTEFACT` deletes a beat, and any other label brings it back.
     """
     beats = _labelled(state.beats, indices, label)
@@ -31,11 +35,12 @@ def relabel(
     if len(indices) == 1:
         which = f"the beat at {state.clock.time(state.time_s(indices[0]))}"
     description = f"Label {which} as {'artefact' if label == ARTEFACT else LETTERS[label]}"
-    if spread:
-        before = beats.labels
-        beats = review.spread(replace(state, beats=beats), typical(state, indices))
-        if followed := np.count_nonzero(beats.labels != before):
-            description += f" ({count(followed, 'similar beat')} relabelled too)"
+    if reach:
+        spread = review.spread(replace(state, beats=beats), typical(state, indices))
+        changed = spread.labels != beats.labels
+        if np.count_nonzero(spread.set_by[changed]) <= reach * len(beats):
+            beats, followed = spread, int(np.count_nonzero(changed))
+            description += f" ({count(followed, 'similar beat')} followed)" if followed else ""
     return _new_beats(description, beats)
 
 

@@ -41,7 +41,7 @@ def test_the_queue_finds_a_missed_family_and_one_answer_corrects_it(missed):
     state, odd = missed
     first = review.queue(state)[0]
     assert first.members.tolist() == odd.tolist()
-    edit = edits.relabel(state, np.array([first.index]), V)
+    edit = edits.relabel(state, np.array([first.index]), V, reach=1)
     corrected = edit.apply(state)
     assert np.flatnonzero(corrected.beats.labels == V).tolist() == odd.tolist()
     assert "29 similar beats" in edit.description
@@ -51,15 +51,23 @@ def test_the_queue_finds_a_missed_family_and_one_answer_corrects_it(missed):
 
 def test_spreading_never_overrides_the_clinician(missed):
     state, odd = missed
-    state = do(state, edits.relabel, odd[:1], N, spread=False)
+    state = do(state, edits.relabel, odd[:1], N, reach=0)
     for index in odd[1:6]:
-        state = do(state, edits.relabel, np.array([index]), V)
+        state = do(state, edits.relabel, np.array([index]), V, reach=1)
     assert state.beats.labels[odd].tolist() == [N] + [V] * 29
+
+
+def test_a_picked_beat_corrects_a_few_others_but_never_the_prevailing_rhythm():
+    odd = np.arange(300) % 50 == 5
+    shape = np.random.default_rng(0).normal(0, 0.1, (300, 4)) + 2 * odd[:, None]
+    state = state_of("N" * 300, shape=shape, sure=0.6)
+    assert letters(do(state, edits.relabel, np.array([5]), V)).count("V") == 6
+    assert letters(do(state, edits.relabel, np.array([6]), V)).count("V") == 1
 
 
 def test_a_changed_mind_takes_the_followers_back(missed):
     state, odd = missed
-    state = do(do(state, edits.relabel, odd[:1], V), edits.relabel, odd[:1], N)
+    state = do(do(state, edits.relabel, odd[:1], V, reach=1), edits.relabel, odd[:1], N)
     assert letters(state) == "N" * 300
 
 
@@ -80,7 +88,7 @@ def test_deleting_makes_a_pause_and_inserting_ends_it():
         edits.relabel,
         np.array([1]),
         ARTEFACT,
-        spread=False,
+        reach=0,
     )
     assert len(findings(state).episodes[Kind.PAUSE]) == 2
     state = do(do(state, edits.insert, 5.2, V), edits.insert, 2.05, N)
@@ -110,7 +118,7 @@ def test_urgent_items_hold_back_the_report_until_seen_and_again_when_changed():
     assert len(MODALITY.unfinished(state, History())) == 2
     state = do(state, notes.see, unseen(state))
     assert MODALITY.unfinished(state, History()) == []
-    state = do(state, edits.relabel, np.array([4]), V, spread=False)
+    state = do(state, edits.relabel, np.array([4]), V, reach=0)
     assert [episode.beats for episode in unseen(state)] == [4]
 
 
@@ -124,7 +132,7 @@ def test_qtc_uses_the_interval_before_the_measured_beat():
 
 def test_another_analyser_keeps_the_clinicians_work():
     recording, state = known("N" * 100, 1.0, af=[(0, 40)])
-    state = do(do(state, edits.relabel, np.array([2]), V, spread=False), edits.insert, 4.5, F)
+    state = do(do(state, edits.relabel, np.array([2]), V, reach=0), edits.insert, 4.5, F)
     state = do(do(state, notes.clear, Span(0, 5)), notes.mark, Kind.UNREADABLE, Span(90, 95))
     other = analysis_of(np.arange(1, 101) * FS + 5, [Q] * 100, af=[(0, 60)])
     state = edits.reanalyse(recording, other).apply(state)
@@ -152,9 +160,7 @@ def test_exports_hold_the_edited_beats(tmp_path):
     recording, state = known(
         "NNVNNN", 1.0, started_at=datetime(2026, 3, 1, 9), unreadable=[(4.5, 5.5)]
     )
-    state = do(
-        do(state, edits.relabel, np.array([1]), ARTEFACT, spread=False), edits.insert, 3.5, S
-    )
+    state = do(do(state, edits.relabel, np.array([1]), ARTEFACT, reach=0), edits.insert, 3.5, S)
     marks = wfdb.read_annotations(
         export.write_wfdb(tmp_path, recording, state).with_suffix(""), annotator="sono"
     )
