@@ -16,6 +16,7 @@ from sonocor.plaque.strip import Strip, best_path
 
 _CELL_MM = 0.1
 _AROUND_MM = 5.0
+_LONGEST_MM = 45.0
 _USUAL_DEPTH_MM = 35.0
 """Sizes the search on an image with no scale. No measure depends on it."""
 
@@ -27,6 +28,9 @@ def propose(image: Image, roi: Roi, calibration: Calibration) -> Roi:
     echoes = echoes_of(image, roi.frame)
     usual = np.array([1 / image.pixel_aspect, 1]) * _USUAL_DEPTH_MM / image.height
     size = np.array(scale_at(image, calibration, roi.outline).mm_per_px or usual)
+    # On a coarse image, or around a huge outline, the search widens to suit.
+    extent = np.hypot(*np.ptp(roi.outline * size, axis=0))
+    size /= max(1, size.min() / (2 * _CELL_MM), extent / _LONGEST_MM)
     strip = _surroundings(roi.outline, size)
     grey = strip.read(echoes.grey)
     plaque = strip.read(rasterise(roi.outline, echoes.grey.shape).view(np.uint8), 0) > 0
@@ -68,8 +72,7 @@ def _surroundings(outline: Polygon, size: np.ndarray) -> Strip:
     turned = outline * size @ axes.T
     (left, top), (right, bottom) = turned.min(axis=0) - _AROUND_MM, turned.max(axis=0) + _AROUND_MM
     start, end = np.array([(left, top), (right, top)]) @ axes / size
-    cell = max(_CELL_MM, (right - left) / 600)
-    return Strip.between(start, end, size, (0, bottom - top), (cell, cell))
+    return Strip.between(start, end, size, (0, bottom - top), (_CELL_MM, _CELL_MM))
 
 
 def _under_shadow(strip: Strip, echoes: Echoes, roi: Roi) -> np.ndarray:
@@ -100,14 +103,18 @@ def _lowest(cost: np.ndarray) -> tuple[int, int]:
 
 
 def _brightest_band(strip: Strip, grey: np.ndarray) -> Polygon:
-    """A band 0.4 mm thick and up to 6 mm long, on the brightest stretch of the brightest line."""
+    """A band 0.4 mm thick and 2 to 8 mm long, on the brightest stretch of the brightest line."""
     from scipy.ndimage import gaussian_filter1d, uniform_filter
 
     smooth = uniform_filter(grey, (6, 5))
     path, _ = best_path(smooth / max(smooth.max(), 1), 0.15, 1)
-    span = min(60, len(path) - 1)
     brightness = smooth[path, np.arange(len(path))]
-    first = int(np.convolve(brightness, np.ones(span + 1), "valid").argmax())
+    means = {
+        n: np.convolve(brightness, np.ones(n + 1) / (n + 1), "valid") for n in (20, 30, 50, 80)
+    }
+    # A longer sample averages more speckle, but must not take in duller wall.
+    span = max(n for n in means if means[n].max() >= 0.92 * means[20].max())
+    first = int(means[span].argmax())
     columns = first + np.linspace(0, span, 4).astype(int)
     rows = gaussian_filter1d(path - 0.5, 5, mode="nearest")[columns]
     return as_polygon(strip.points(np.r_[rows - 2, rows[::-1] + 2], np.r_[columns, columns[::-1]]))

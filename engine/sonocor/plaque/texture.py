@@ -8,7 +8,7 @@ from sonocor.plaque.patch import Patch
 from sonocor.transforms.bior import SubBands, sub_bands
 
 PX_PER_MM = 20
-_MOST_PIXELS = 4_000_000
+_MOST_PIXELS = 1_000_000
 
 
 def standardise(
@@ -20,7 +20,7 @@ def standardise(
     """The masked part, normalised and at 20 pixels a millimetre, as far as each is possible.
 
     The mask loses the pixels that interpolation has mixed with what lies outside it. It comes
-    back empty if the result would be over 4 megapixels, which is no plaque.
+    back empty if the result would be over 25 cm², which is no plaque.
     """
     from PIL import Image
 

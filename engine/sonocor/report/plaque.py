@@ -34,8 +34,8 @@ _COMPARED = (
     ("plaque_type", "Type", 0),
 )
 _CRITERIA = (
-    f"Greys are scaled linearly so that blood is 0 and adventitia {ADVENTITIA_GREY}. The grey-scale "
-    "median (GSM) leaves out shadow, colour flow and burned-in marks. The juxtaluminal black area "
+    f"Greys are scaled linearly so that blood is 0 and adventitia {ADVENTITIA_GREY}. The "
+    "grey-scale median (GSM) leaves out shadow, colour and marks. The juxtaluminal black area "
     f"(JBA) is the largest area below grey {BLACK_BELOW} that reaches the lumen; it may be lipid "
     "or thrombus, and does not diagnose a clot. Tissue map (Lal 2002): "
     + ", ".join(f"{name} {low}–{high}" for name, (low, high) in TISSUES.items())
@@ -53,7 +53,8 @@ def section(source: Image, state: PlaqueState, history: History) -> Section:
             blocks += _comparison(plaque, *before)
     blocks += _other_marks(source, state)
     blocks.append(Conclusion())
-    blocks += _demonstrations(state)
+    if source.origin.identity.synthetic:
+        blocks += _demonstrations(state)
     if state.plaques:
         blocks.append(Paragraph(_CRITERIA, small=True))
     return Section("Plaque", tuple(blocks))
@@ -116,7 +117,7 @@ def _other_marks(image: Image, state: PlaqueState) -> Iterator[Block]:
 
 
 def _demonstrations(state: PlaqueState) -> Iterator[Block]:
-    """A simulated model's answer is no finding, so it comes after the conclusion."""
+    """A simulated model's answer is no finding. It is printed for synthetic studies alone."""
     for plaque in state.plaques:
         if (answer := plaque.classification) and answer.simulated:
             text = f"Demonstration only, from a model trained on simulations. {plaque.name}"

@@ -18,10 +18,10 @@ from sonocor.training import plaque_simulator as simulator
 from sonocor.training.demo_case import DEMO_PATIENT, DemoCase
 
 _CASES = (
+    ("echolucent", "Echolucent plaque", simulator.ECHOLUCENT, "Left", "CCA"),
     ("fibrous", "Fibrous plaque", simulator.FIBROUS, "Right", "Bulb"),
     ("calcified", "Calcified plaque with shadow", simulator.CALCIFIED, "Right", "ICA"),
     ("thrombus", "Thrombus", simulator.THROMBUS, "Left", "ICA"),
-    ("echolucent", "Echolucent plaque", simulator.ECHOLUCENT, "Left", "CCA"),
 )
 
 

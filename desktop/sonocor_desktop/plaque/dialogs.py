@@ -1,0 +1,99 @@
+"""The plaque workspace's questions: the scale, and the files that outlines come from and go to."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+
+from sonocor.formats.roi import Polygon, write_rois
+from sonocor.plaque import edits, wording
+from sonocor.plaque.calibration import MM_PER_PX_RANGE, Calibration, ruler_scale, scale_at
+from sonocor.plaque.state import Plaque
+from sonocor_desktop.plaque.sketch import Sketch
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.panels import ask_open_path, ask_save_path, choose
+from sonocor_desktop.workspace import Page
+
+EXPORTS = {"JSON": ".roi.json", "Mask picture": ".mask.png", "ImageJ ROI": ".roi"}
+
+
+def ask_ruler(parent: QWidget, sketch: Sketch, ends: Polygon) -> None:
+    per_mm = ruler_scale(sketch.image, ends[0], ends[1], 1)
+    field = QDoubleSpinBox(suffix=" mm", decimals=1, minimum=0.5, maximum=500, value=10)
+    note = "Rulers on ultrasound images are usually numbered in centimetres: 1 is 10 mm."
+    if _asked(parent, "&Distance between the marks", field, note):
+        _calibrate(sketch, "Set the scale from the ruler", mm_per_px=field.value() * per_mm)
+
+
+def ask_scale(parent: QWidget, sketch: Sketch) -> None:
+    low, high = MM_PER_PX_RANGE
+    known = scale_at(sketch.image, sketch.state.calibration).mm_per_px
+    field = QDoubleSpinBox(suffix=" mm", decimals=5, minimum=low, maximum=high, singleStep=0.001)
+    field.setValue(known[0] if known else low)
+    if _asked(parent, "&Width of a pixel", field, "It replaces any scale that the file gives."):
+        _calibrate(sketch, f"Set the scale to {field.value():g} mm", mm_per_px=field.value())
+
+
+def confirm_scale(parent: QWidget, sketch: Sketch) -> None:
+    stated = next(region.mm_per_px for region in sketch.image.regions if region.mm_per_px)
+    question = (
+        f"The file states {wording.pixel_size(stated)}, but for a larger picture than this one. "
+        "If the image was shrunk, that scale is wrong; if it was only cropped, it is right. "
+        "Setting the scale from the ruler is safer."
+    )
+    if choose(parent, "Doubtful scale", question, "Accept the file's scale") == 0:
+        _calibrate(sketch, "Accept the file's doubtful scale", confirmed=True)
+
+
+def reset_scale(sketch: Sketch) -> None:
+    _calibrate(sketch, "Go back to the file's scale")
+
+
+def import_outlines(page: Page, sketch: Sketch) -> None:
+    patterns = "*.json *.roi *.zip *.png *.tif *.tiff *.bmp"
+    if path := ask_open_path(page, "Import outlines", f"Outlines and masks ({patterns})"):
+        image, frame = sketch.image, sketch.frame
+
+        def add(plaques: list[Plaque]) -> None:
+            """A file that names no frame is about the one on screen."""
+            if not any(plaque.frame for plaque in plaques):
+                plaques = [replace(p, roi=replace(p.roi, frame=frame)) for p in plaques]
+            sketch.add(*plaques)
+
+        page.host.jobs.start(
+            "Importing", lambda _: edits.read_plaques(image, path), add, owner=page
+        )
+
+
+def export_outlines(page: Page, sketch: Sketch, kind: str) -> None:
+    """A mask is one picture, so it holds the outlines of the selected plaque's frame."""
+    rois, image = [plaque.roi for plaque in sketch.state.plaques], sketch.image
+    suffix = EXPORTS[kind]
+    if suffix.endswith(".png"):
+        frame = (sketch.plaque or sketch.state.plaques[0]).frame
+        rois = [roi for roi in rois if roi.frame == frame]
+    elif suffix == ".roi" and len(rois) > 1:
+        suffix = ".zip"
+    path = ask_save_path(page, "Export outlines", image.origin.path.stem + suffix, kind)
+    if path:
+        named = path if path.suffix else Path(f"{path}{suffix}")
+        page.host.jobs.start(
+            "Exporting",
+            lambda _: write_rois(named, rois, (image.height, image.width)),
+            lambda _: page.host.tell(f"Saved {named.name}"),
+        )
+
+
+def _asked(parent: QWidget, name: str, field: QDoubleSpinBox, note: str) -> bool:
+    dialog = FormDialog(parent, "Scale", "Set the scale", note)
+    dialog.form.addRow(name, field)
+    field.setFocus()
+    field.selectAll()
+    return dialog.run()
+
+
+def _calibrate(
+    sketch: Sketch, description: str, mm_per_px: float | None = None, confirmed: bool = False
+) -> None:
+    calibration = Calibration(mm_per_px, confirmed, sketch.state.calibration.references)
+    sketch.edit(edits.calibrate(sketch.image, calibration, description))
