@@ -34,8 +34,8 @@ class Step(StrEnum):
 
 @dataclass(frozen=True)
 class _Shown:
-    sound: Sound | None = None
-    window: Window = Window()
+    sound: Sound | None
+    window: Window
     f0_mhz: float | None = None
     angle_deg: float | None = None
     model: Path | None = None
@@ -65,7 +65,7 @@ class MethodPanel(QWidget):
     def __init__(self, jobs: JobRunner) -> None:
         super().__init__()
         self._jobs = jobs
-        self._shown = _Shown()
+        self._shown = _Shown(None, Window())
         self._asked: tuple[_Shown, Step, str] | None = None
         self.figure = Figure("")
         self.plot = MethodPlot()

@@ -12,6 +12,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 _HALVINGS = 24
 """A pattern is left out where it would count 2**24 times less than the nearest one."""
 _BATCH = 64
+_BLOCK = 1024
+"""A batch of inputs by a block of patterns fits in the processor's cache."""
 
 
 class PNN(ClassifierMixin, BaseEstimator):
@@ -46,14 +48,30 @@ class PNN(ClassifierMixin, BaseEstimator):
             reach = np.sqrt(nearest[batch, None] + _HALVINGS)
             low, high = (points - reach).min(axis=0), (points + reach).max(axis=0)
             near = np.flatnonzero(((low <= by_axis.T) & (high >= by_axis.T)).all(axis=1))
-            centre = points.mean(axis=0)
-            points, others = points - centre, patterns[near] - centre
-            exponent = 2 * points @ others.T
-            exponent -= np.square(others).sum(axis=1)
-            exponent += (nearest[batch] - np.square(points).sum(axis=1))[:, None]
-            sums[batch] = np.exp2(np.maximum(exponent, -100)) @ votes[near]
+            sums[batch] = _votes(points, nearest[batch], by_axis.take(near, 1), votes.take(near, 0))
         return sums / sums.sum(axis=1, keepdims=True)
 
     def predict(self, X: ArrayLike) -> NDArray[np.generic]:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+
+def _votes(
+    inputs: NDArray[np.float64],
+    nearest: NDArray[np.float64],
+    by_axis: NDArray[np.float64],
+    votes: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """The sum of the votes, each times 2 ** (`nearest` - its pattern's squared distance)."""
+    centre = inputs.mean(axis=0)
+    inputs, by_axis = inputs - centre, by_axis - centre[:, None]
+    left = np.column_stack(
+        [2 * inputs, nearest - np.square(inputs).sum(axis=1), np.ones(len(inputs))]
+    )
+    right = np.vstack([by_axis, np.ones(len(votes)), -np.square(by_axis).sum(axis=0)])
+    sums = np.zeros((len(inputs), votes.shape[1]))
+    for start in range(0, len(votes), _BLOCK):
+        weights = left @ right[:, start : start + _BLOCK]
+        np.exp2(weights.clip(-100, 0, out=weights), out=weights)
+        sums += weights @ votes[start : start + _BLOCK]
+    return sums

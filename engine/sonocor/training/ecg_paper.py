@@ -19,7 +19,8 @@ from sonocor.ecg.result import BeatClass
 from sonocor.formats.ecg import read_ecg
 from sonocor.formats.recording import Recording
 from sonocor.training.beat_classifier import BeatTable, fit, validate
-from sonocor.training.reference_beats import DS1, reference_beats
+from sonocor.training.ecg_network.databases import DS1
+from sonocor.training.reference_beats import reference_beats
 
 METHOD_KEYS = (DEFAULT.key, *(key for key in FEATURE_SETS if key != DEFAULT.key))
 MAX_BEATS = 150_000
@@ -82,7 +83,7 @@ def build_shipped(data: Path, folder: Path, progress: Progress = silent) -> None
             "It was not trained on paced beats.",
         ),
     )
-    records = [(data / "mitdb" / f"{name}.hea", str(name)) for name in DS1]
+    records = [(data / "mitdb" / f"{name}.hea", name) for name in DS1]
     train(records, None, provenance, folder / SHIPPED.name, progress)
 
 

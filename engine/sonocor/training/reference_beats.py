@@ -1,4 +1,4 @@
-"""Beats that people have labelled, and the standard split of the MIT-BIH Arrhythmia Database."""
+"""The labelled beats in the annotation file beside a recording."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,14 +6,6 @@ from numpy.typing import NDArray
 from sonocor.core.errors import InputError
 from sonocor.ecg.result import BeatClass
 from sonocor.formats.recording import Recording
-
-# fmt: off
-DS1 = (101, 106, 108, 109, 112, 114, 115, 116, 118, 119, 122,
-       124, 201, 203, 205, 207, 208, 209, 215, 220, 223, 230)
-DS2 = (100, 103, 105, 111, 113, 117, 121, 123, 200, 202, 210,
-       212, 213, 214, 219, 221, 222, 228, 231, 232, 233, 234)
-# fmt: on
-"""The training and test records of de Chazal et al. 2004."""
 
 AAMI_CLASS = {
     symbol: kind

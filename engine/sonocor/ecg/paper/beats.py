@@ -35,21 +35,24 @@ class Beats:
     timing: NDArray[np.float32]
 
     def relative(self) -> "Beats":
-        """Each beat from its own baseline, in units of the usual R wave and the usual interval.
+        """The beats in units of the usual R wave and the usual interval.
 
         The paper works in mV and seconds. This makes gain, unit and polarity immaterial.
         """
-        windows = self.windows - np.median(self.windows, axis=1, keepdims=True)
-        usual = np.median(windows, axis=0)
+        usual = np.median(self.windows, axis=0)
         r_wave = usual[np.abs(usual).argmax()] or 1.0
         timing = self.timing / (np.median(self.timing[:, 0]) or 1.0)
-        return replace(self, windows=windows / r_wave, timing=timing)
+        return replace(self, windows=self.windows / r_wave, timing=timing)
 
 
 def cut_beats(
     recording: Recording, marks: NDArray[np.int64] | None = None, progress: Progress = silent
 ) -> Iterator[Beats]:
-    """The beats of each chunk that has some: those detected, or else one for each of `marks`."""
+    """The beats of each chunk that has some: those detected, or else one for each of `marks`.
+
+    The paper's denoising keeps the baseline, which would take up one of its three components, so
+    each beat is measured from its own median.
+    """
     ratio = Fraction(FS_HZ / recording.fs_hz).limit_denominator(200)
     margin, refractory = (round(s * recording.fs_hz) for s in (MARGIN_S, REFRACTORY_S))
     chunks = math.ceil(recording.duration_s / CHUNK_S)
@@ -71,7 +74,9 @@ def cut_beats(
         if own.any():
             latest = samples[own][-1]
             around = np.clip(peaks[own, None] + np.arange(-BEFORE, AFTER + 1), 0, len(signal) - 1)
-            yield Beats(samples[own], signal[around].astype(np.float32), _timing(peaks)[own])
+            windows = signal[around].astype(np.float32)
+            windows -= np.median(windows, axis=1, keepdims=True)
+            yield Beats(samples[own], windows, _timing(peaks)[own])
 
 
 def _best_lead(recording: Recording, leads: NDArray[np.float32]) -> NDArray[np.float32]:

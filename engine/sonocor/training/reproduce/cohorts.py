@@ -12,10 +12,10 @@ from sonocor.training.doppler_simulator import Subject, random_subject
 
 DATA = "simulated"
 NOTE = (
-    "The paper's recordings are private, so ours are simulated: 40 healthy and 38 diseased subjects "
-    "in each of two cohorts. In the overlapping one, ages and velocities overlap as in a clinic. "
-    "The distinct one sets healthy people of 19 to 27 against people of 48 to 72 with a stenosis of "
-    "60 to 85%. Neither says how the method does on patients."
+    "The paper's recordings are private, so ours are simulated: 40 healthy and 38 diseased "
+    "subjects in each of two cohorts. In the overlapping one, ages and velocities overlap as in a "
+    "clinic. The distinct one sets healthy people of 19 to 27 against people of 48 to 72 with a "
+    "stenosis of 60 to 85%. Neither says how the method does on patients."
 )
 
 

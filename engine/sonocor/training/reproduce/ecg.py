@@ -1,23 +1,24 @@
 """Rekha and Vidhyapriya: transforms, PCA and a PNN on the MIT-BIH Arrhythmia Database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
-from sonocor.classifiers.pnn import PNN
 from sonocor.core.errors import InputError
 from sonocor.core.progress import Progress, part
+from sonocor.ecg.paper.analyser import PaperAnalyser
 from sonocor.ecg.paper.beats import Beats, cut_beats
 from sonocor.ecg.paper.features import DEFAULT, FEATURE_SETS, FeatureSet
-from sonocor.ecg.paper.model import Projection
 from sonocor.ecg.result import BeatClass
 from sonocor.formats.ecg import read_ecg
 from sonocor.training.beat_classifier import BeatTable, fit
-from sonocor.training.reference_beats import DS1, DS2, reference_beats
+from sonocor.training.ecg_network import scoring
+from sonocor.training.ecg_network.databases import DS1, DS2, reference
+from sonocor.training.reference_beats import reference_beats
 from sonocor.training.reproduce.table import NOT_GIVEN, Row, Table, percent
 
 DATA = "real: MIT-BIH"
@@ -29,6 +30,7 @@ _BY_PATIENT, _MIXED = "By patient, DS1 to DS2", "Mixed patients"
 class Score:
     """Figures from a confusion matrix with a row for each true class."""
 
+    spread: float
     confusion: NDArray[np.int64]
 
     @property
@@ -47,21 +49,27 @@ class Score:
     def cells(self) -> tuple[str, ...]:
         sensitivity, predictivity = self.recalled(1), self.recalled(0)
         means = self.accuracy, self.one_against_rest, sensitivity.mean(), predictivity.mean()
-        pairs = (
-            f"{100 * sensitivity[kind]:.0f} / {100 * predictivity[kind]:.0f}"
-            for kind in (BeatClass.V, BeatClass.S)
-        )
-        return (*map(percent, means), *pairs)
+        pairs = (_pair(100 * sensitivity[kind], 100 * predictivity[kind]) for kind in _ECTOPIC)
+        return (f"{self.spread:g}", *map(percent, means), *pairs)
 
 
-_COLUMNS = ("Accuracy", "One against rest", "Mean Se", "Mean +P", "V Se / +P", "S Se / +P")
+_ECTOPIC = BeatClass.V, BeatClass.S
+_COLUMNS = (
+    "Spread",
+    "Accuracy",
+    "One against rest",
+    "Mean Se",
+    "Mean +P",
+    "V Se / +P",
+    "S Se / +P",
+)
 
 
 def tables(data: Path, progress: Progress) -> list[Table]:
     if not (data / "mitdb").is_dir():
         raise InputError(data, "has no mitdb folder, which the ECG method needs")
     chunks, truth, records = _read(data / "mitdb", part(progress, 0, 0.05))
-    in_ds1 = np.isin(records, DS1)
+    in_ds1 = records < len(DS1)
     lot = np.random.default_rng(0).random(len(truth))
 
     def tabulate(feature_set: FeatureSet, beats: Sequence[Beats]) -> BeatTable:
@@ -70,21 +78,18 @@ def tables(data: Path, progress: Progress) -> list[Table]:
 
     every_set, best = [], []
     for done, feature_set in enumerate(FEATURE_SETS.values()):
-        progress(0.05 + 0.9 * done / len(FEATURE_SETS), feature_set.title)
+        progress(0.05 + 0.85 * done / len(FEATURE_SETS), feature_set.title)
         table = tabulate(feature_set, chunks)
-        spread = fit(table.rows(in_ds1)).network.spread
-        apart, mixed = (_score(table, spread, each, ~each) for each in (in_ds1, lot < 0.5))
-        cells = (f"{spread:g}", *apart.cells(), *mixed.cells()[:3])
-        every_set.append(Row(feature_set.title, DATA, cells))
+        apart = _trial(table, in_ds1, ~in_ds1)
+        mixed = _trial(replace(table, patients=np.arange(len(truth))), lot < 0.5, lot >= 0.5)
+        every_set.append(Row(feature_set.title, DATA, (*apart.cells(), *mixed.cells()[1:4])))
         if feature_set is DEFAULT:
             best += [Row(_BY_PATIENT, DATA, apart.cells()), Row(_MIXED, DATA, mixed.cells())]
             for share in TRAINING_SHARES:
-                fewer = _score(table, spread, in_ds1 & (lot < share), ~in_ds1)
+                fewer = _trial(table, in_ds1 & (lot < share), ~in_ds1)
                 best.append(Row(f"By patient, {share:.0%} of DS1's beats", DATA, fewer.cells()))
-    progress(0.95, "As shipped")
-    table = tabulate(DEFAULT, [chunk.relative() for chunk in chunks])
-    shipped = _score(table, fit(table.rows(in_ds1)).network.spread, in_ds1, ~in_ds1)
-    paper = (NOT_GIVEN, *map(percent, (0.985, 0.7832, 0.8593)), NOT_GIVEN, NOT_GIVEN)
+    shipped = _trial(tabulate(DEFAULT, [chunk.relative() for chunk in chunks]), in_ds1, ~in_ds1)
+    paper = ("0.005", NOT_GIVEN, *map(percent, (0.985, 0.7832, 0.8593)), NOT_GIVEN, NOT_GIVEN)
     return [
         Table(
             f"ECG: {DEFAULT.title}, PCA and the PNN (Rekha and Vidhyapriya)",
@@ -98,17 +103,19 @@ def tables(data: Path, progress: Progress) -> list[Table]:
                 "Beats are the reference annotations'. Se is sensitivity and +P positive "
                 "predictivity; means are over the five classes. One against rest is accuracy as "
                 "the paper counts it. Mixed patients trains on a random half of the beats of all "
-                "44 records, and tests on the other half.",
+                "44 records, and tests on the other half. Each spread is chosen within the "
+                "training beats.",
                 f"Calling every DS2 beat normal scores {percent(np.mean(truth[~in_ds1] == 0))}.",
             ),
         ),
+        _from_the_signal(data / "mitdb", part(progress, 0.9, 1)),
         Table(
             "ECG: every feature set",
-            ("Spread", *_COLUMNS, *(f"Mixed: {name}" for name in _COLUMNS[:3])),
+            (*_COLUMNS, *(f"Mixed: {name}" for name in _COLUMNS[1:4])),
             tuple(every_set),
             (
-                "By patient, DS1 to DS2, but for the last three columns. Each spread is chosen "
-                "within DS1. The only other figure at hand from the paper is FS2's mean +P, 88.0%.",
+                "By patient, DS1 to DS2, but for the last three columns. The only other figure "
+                "at hand from the paper is FS2's mean +P, 88%.",
             ),
         ),
     ]
@@ -124,14 +131,34 @@ def _read(
         marks, classes = reference_beats(recording)
         chunks += cut_beats(recording, marks)
         truth.append(classes)
-        records.append(np.full(len(classes), name))
+        records.append(np.full(len(classes), done))
     return chunks, np.concatenate(truth), np.concatenate(records)
 
 
-def _score(
-    table: BeatTable, spread: float, known: NDArray[np.bool_], asked: NDArray[np.bool_]
-) -> Score:
-    projection = Projection.fit(table.features[known], table.feature_set)
-    inputs = projection(table.features)
-    answers = PNN(spread).fit(inputs[known], table.truth[known]).predict(inputs[asked])
-    return Score(confusion_matrix(table.truth[asked], answers, labels=range(len(BeatClass))))
+def _trial(table: BeatTable, known: NDArray[np.bool_], asked: NDArray[np.bool_]) -> Score:
+    classifier = fit(table.rows(known))
+    answers = classifier.network.predict(classifier.projection(table.features[asked]))
+    confusion = confusion_matrix(table.truth[asked], answers, labels=range(len(BeatClass)))
+    return Score(classifier.network.spread, confusion)
+
+
+def _from_the_signal(folder: Path, progress: Progress) -> Table:
+    analyser, found = PaperAnalyser.load(), scoring.NOTHING
+    for done, name in enumerate(DS2):
+        progress(done / len(DS2), "Running the shipped model")
+        recording = read_ecg(folder / f"{name}.hea")
+        result = analyser.analyse(recording)
+        times_s = result.samples / recording.fs_hz
+        found += scoring.score(reference(folder / name), times_s, result.labels)
+    counts = (f"{count:,}" for count in (found.beats, found.missed, found.extra))
+    pairs = (_pair(*found.percentages(kind)[:2]) for kind in _ECTOPIC)
+    return Table(
+        "ECG: the shipped PNN, finding the beats itself",
+        ("Beats", "Missed", "Extra", *_COLUMNS[-2:]),
+        (Row(_BY_PATIENT, DATA, (*counts, *pairs)),),
+        ("Scored beat by beat, by the rules of ANSI/AAMI EC57.",),
+    )
+
+
+def _pair(sensitivity_percent: float, predictivity_percent: float) -> str:
+    return f"{sensitivity_percent:.0f} / {predictivity_percent:.0f}"
