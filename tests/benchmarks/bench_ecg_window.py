@@ -27,7 +27,7 @@ from sonocor.ecg.result import BeatClass, Span
 from sonocor.report.compose import report_pdf
 from sonocor.study.store import Store
 from sonocor.training.demo_ecg import holter
-from sonocor_desktop.ecg.controls import SPEEDS_MM_S
+from sonocor_desktop.ecg.look_menus import SPEEDS_MM_S
 from sonocor_desktop.shell import loading
 from sonocor_desktop.shell.window import MainWindow
 

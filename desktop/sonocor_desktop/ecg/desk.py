@@ -59,8 +59,13 @@ class Desk(QObject):
         self.selection = Selection()
         self.look = Look(display.rhythm_leads(recording.leads))
         self.viewer = display.Viewer(recording)
-        self.per_mv, self.amplitude = self.viewer.per_mv, self.viewer.amplitude
-        self.lows, self.highs = self.viewer.usual_extent
+        sampled = self.viewer
+        try:
+            self.lows, self.highs = sampled.usual_extent
+        except SonocorError:  # drawing the damaged part will say so
+            sampled = display.Viewer(replace(recording, n_samples=0))
+            self.lows, self.highs = sampled.usual_extent
+        self.per_mv, self.amplitude = sampled.per_mv, sampled.amplitude
         self.start_s, self.window_s = 0.0, 8.0
         self.problem = ""
 

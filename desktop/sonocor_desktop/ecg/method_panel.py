@@ -52,7 +52,7 @@ class MethodPanel(Pane):
             ),
             self.criteria,
             label("File", "heading"),
-            label(about, "muted", wrap=True),
+            label("\n".join((about, *recording.origin.notes)), "muted", wrap=True),
         )
         self.setLayout(column(panel))
         self._listed = False

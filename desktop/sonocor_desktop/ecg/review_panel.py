@@ -2,6 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
 
 from sonocor.ecg import edits, notes, review
 from sonocor.ecg.episodes import Episode
@@ -10,14 +11,14 @@ from sonocor.ecg.state import LABEL_NAMES, LETTERS, EcgState, SetBy
 from sonocor.ecg.wording import count, urgent_title
 from sonocor_desktop import theme
 from sonocor_desktop.ecg import ink
-from sonocor_desktop.ecg.desk import Desk, Pane
+from sonocor_desktop.ecg.desk import Desk
 from sonocor_desktop.ecg.listing import Line, Listing
 from sonocor_desktop.widgets.panels import STRETCH, button, column, frame, label, row
 
 _URGENT_IN_VIEW = 4
 
 
-class ReviewPanel(Pane):
+class ReviewPanel(QWidget):
     """`task` is the item on screen, for as long as nothing else is selected.
 
     Once it is settled, here or by any edit, the next one takes its place.
@@ -26,7 +27,8 @@ class ReviewPanel(Pane):
     gallery_wanted = Signal()
 
     def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+        super().__init__()
+        self.desk = desk
         self.task: Episode | review.Check | None = None
         self.checks: list[review.Check] = []
         self._found: Findings | None = None
@@ -53,11 +55,16 @@ class ReviewPanel(Pane):
         self.setLayout(column(*parts, spacing=2))
         self.urgent.chosen.connect(lambda at: self._begin(self._urgent_items[at]))
         self.queue.chosen.connect(lambda at: self._begin(self.checks[at]))
-        desk.selected.connect(lambda: self._ask(None))
+        desk.changed.connect(self._follow)
+        desk.selected.connect(self._left)
 
     @property
     def _urgent_items(self) -> tuple[Episode, ...]:
         return self._found.urgent if self._found else ()
+
+    def _left(self) -> None:
+        self._waiting = False
+        self._ask(None)
 
     def accept(self) -> None:
         """Say that the item on screen is as it is called, or with none on screen show the first."""
@@ -76,7 +83,9 @@ class ReviewPanel(Pane):
         else:
             self._ask(None)
 
-    def fill(self, state: EcgState) -> None:
+    def _follow(self) -> None:
+        state = self.desk.state
+        assert state
         task, before, was_unseen = self.task, self._found, self.task in self._unseen
         self._found, self._unseen = findings(state), unseen(state)
         items, waiting = self._urgent_items, set(self._unseen)
@@ -107,9 +116,6 @@ class ReviewPanel(Pane):
     def _arrived(self, checks: list[review.Check]) -> None:
         assert self._found
         state = self._found.state
-        if self.desk.state is None or findings(self.desk.state) != self._found:
-            self._found = None
-            return
         self.checks, self._queued = checks, True
         self.queue.show_lazily(len(checks), lambda at: self._check_line(state, checks[at]))
         if self._waiting:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
 
 from sonocor_desktop.ecg.desk import Desk
 from sonocor_desktop.ecg.disclosure import Disclosure
-from sonocor_desktop.ecg.galleries import BeatGallery, TemplateGallery, UrgentGallery
+from sonocor_desktop.ecg.galleries import BeatGallery, Gallery, TemplateGallery, UrgentGallery
 from sonocor_desktop.ecg.plots import Histogram, Lorenz, Overview, RateTrend
 from sonocor_desktop.ecg.trace import Trace
 from sonocor_desktop.widgets.panels import STRETCH, column, frame, row
@@ -84,7 +84,7 @@ class Stage(QWidget):
         self._pages.setVisible(page is not None)
         self.trace.twelve_lead = page is None and self.tabs.currentIndex() > 0
         self.trace.rescale()
-        (page if page is not None and page.focusProxy() else self.trace).setFocus()
+        (page if isinstance(page, Gallery | Disclosure) else self.trace).setFocus()
         self.turned.emit()
 
     def _open_beats(self, title: str, indices: NDArray[np.intp]) -> None:

@@ -1,7 +1,9 @@
 """The screen of one ECG."""
 
+import textwrap
+
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QPushButton, QTabWidget
 
 from sonocor.ecg.state import EcgState
 from sonocor.formats.recording import Recording
@@ -32,12 +34,14 @@ class EcgWorkspace(Workspace[Recording, EcgState]):
         self.side.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for name in "Review", "Findings", "Events", "Diary", "Method":
             self.side.addTab(getattr(self, name.lower()), name)
-        notes = [
-            row(label(note, "warning", wrap=True), margin=4) for note in source.origin.notes[:3]
-        ]
-        side = frame(column(self.headlines, *notes, self.side, spacing=0))
+        notes = label(textwrap.shorten(" ".join(source.origin.notes), 140), "warning", wrap=True)
+        notes.setContentsMargins(8, 0, 8, 0)
+        side = frame(column(self.headlines, notes, self.side, spacing=2))
+        notes.setVisible(bool(source.origin.notes))
         side.setFixedWidth(_SIDE_PX)
         self.setLayout(row(self.stage, side, spacing=1))
+        for each in self.side.findChildren(QPushButton):
+            each.setFocusPolicy(Qt.FocusPolicy(each.focusPolicy() & Qt.FocusPolicy.TabFocus))
         self.setFocusProxy(self.stage.trace)
         self.controls = Controls(self)
         self.review.gallery_wanted.connect(lambda: self.stage.show_page(self.stage.urgent))
@@ -63,7 +67,10 @@ class EcgWorkspace(Workspace[Recording, EcgState]):
         return self.state is not before
 
     def accept(self) -> None:
-        if self.stage.page is self.stage.urgent:
+        """What Space does, which is also how the keyboard presses a button."""
+        if isinstance(focused := self.focusWidget(), QPushButton):
+            focused.click()
+        elif self.stage.page is self.stage.urgent:
             self.stage.urgent.see_page()
         else:
             self.side.setCurrentWidget(self.review)

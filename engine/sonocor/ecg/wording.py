@@ -103,7 +103,8 @@ def rhythm_at(state: EcgState, time_s: float) -> str:
     parts = [] if rate is None else [whole(rate, "/min")]
     for episodes in found.episodes.values():
         if len(near := episodes.overlapping(start_s, end_s)):
-            parts.append(episode_name(near.longest(), state.criteria))
+            brief = near.kind in (Kind.V_RUN, Kind.S_RUN, Kind.PAUSE)
+            parts.append((episode_title if brief else episode_name)(near.longest(), state.criteria))
     labels = found.rhythm.labels[slice(*np.searchsorted(found.rhythm.times_s, [start_s, end_s]))]
     for label in BeatClass.V, BeatClass.S:
         if number := int(np.count_nonzero(labels == label)):

@@ -77,5 +77,5 @@ def lorenz(found: Findings) -> Figure:
     canvas = Canvas(_SMALL_MM, 48)
     axes = Axes.filling(canvas, (0, limit_s), (0, limit_s))
     axes.frame("RR before (s)", "RR after (s)")
-    canvas.image(*axes.box, distribution.lorenz(found.rhythm, LABEL_COLOURS, 200))
+    canvas.image(*axes.box, distribution.lorenz(found.rhythm, LABEL_COLOURS, 120))
     return canvas.figure("Lorenz plot", "A dot for each beat, in the same colours.")

@@ -68,9 +68,11 @@ class Choice:
     def _single_beats(self) -> Iterator[Stretch]:
         rhythm = self._found.rhythm
         for label in BeatClass.V, BeatClass.S:
-            if len(beats := np.flatnonzero(rhythm.labels == label.value)):
-                time_s = self._state.time_s(typical(self._state, rhythm.index[beats]))
-                yield self._around(f"A typical {label.name} beat", time_s)
+            own = rhythm.labels == label.value
+            alone = own & ~np.roll(own, 1) & ~np.roll(own, -1)
+            if alone.any():
+                time_s = self._state.time_s(typical(self._state, rhythm.index[alone]))
+                yield self._around(f"A typical single {label.name} beat", time_s)
 
     def _episode(self, episode: Episode, remarks: list[str]) -> Stretch:
         """A run or pause is shown whole if it fits in a few rows, and the rest from its onset."""
