@@ -116,7 +116,7 @@ class PathTool(Tool):
         if straight or not (self._assisted and self.busy):
             return (target,)
         echoes = echoes_of(self.sketch.image, self.sketch.frame)
-        return *snap(echoes, self._points[-1], target), target
+        return *snap(echoes, self._points, target), target
 
     def _look_ahead(self, ahead: Polygon) -> None:
         self._ahead = ahead

@@ -1,6 +1,7 @@
 """The list of marks, and the name, side and vessel of the selected one."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHeaderView,
@@ -17,6 +18,17 @@ from sonocor_desktop.plaque.sketch import Sketch
 from sonocor_desktop.widgets.panels import column, row
 
 _MOST_ROWS = 4
+
+
+class _Choice(QComboBox):
+    """Typing a letter chooses an item, where it would otherwise choose a tool."""
+
+    def event(self, event: QEvent) -> bool:
+        overriding = event.type() == QEvent.Type.ShortcutOverride
+        if overriding and isinstance(event, QKeyEvent) and event.text().isalpha():
+            event.accept()
+            return True
+        return super().event(event)
 
 
 class MarkList(QWidget):
@@ -40,7 +52,7 @@ class MarkList(QWidget):
         self._follow()
 
     def _choice(self, field: str, values: tuple[str, ...]) -> QComboBox:
-        box = QComboBox(placeholderText=f"{field.capitalize()}?")
+        box = _Choice(placeholderText=f"{field.capitalize()}?")
         box.setAccessibleName(field.capitalize())
         box.addItems(values)
         box.textActivated.connect(lambda text: self._relabel(field, text))

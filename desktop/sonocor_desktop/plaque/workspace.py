@@ -109,7 +109,7 @@ class PlaqueWorkspace(Workspace[Image, PlaqueState]):
         menu, group = self.menu.addMenu("&Tool"), QActionGroup(self)
         for entry in self._entries:
             use = partial(self.canvas.use, entry.tool)
-            action = self.add_action(entry.name, use, entry.key, menu=menu, checkable=True)
+            action = self.add_action(entry.name, use, entry.key or (), menu=menu, checkable=True)
             action.setToolTip(f"{entry.name} ({entry.key})")
             action.setIconVisibleInMenu(False)
             self.tools[entry.name] = group.addAction(action)
@@ -142,7 +142,7 @@ class PlaqueWorkspace(Workspace[Image, PlaqueState]):
         add("Rena&me", self._rename, "F2", lambda: sketch.saved)
         add("&Delete", self.canvas.editor.delete, "Del", lambda: sketch.saved)
         self.menu.addSeparator()
-        add("&Import outlines…", partial(dialogs.import_outlines, self, sketch))
+        add("&Import outlines…", self._import)
         export = self.menu.addMenu("&Export outlines")
         for kind in dialogs.EXPORTS:
             save = partial(dialogs.export_outlines, self, sketch, kind)
@@ -227,6 +227,10 @@ class PlaqueWorkspace(Workspace[Image, PlaqueState]):
     def _propose(self) -> None:
         self.canvas.use(self.canvas.editor)
         self.sketch.propose()
+
+    def _import(self) -> None:
+        self.canvas.use(self.canvas.editor)
+        dialogs.import_outlines(self, self.sketch)
 
     def _record(self, classification: Classification | None) -> None:
         self.edit(edits.record(self.sketch.selected, classification))

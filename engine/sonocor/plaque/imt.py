@@ -64,7 +64,7 @@ def trace_wall(
     steps = _ROW_MM, _COLUMN_MM
     strip = Strip.between(left, right, scale.mm_per_px, (-_REACH_MM, _REACH_MM), steps)
     echoes = echoes_of(image, frame)
-    grey = np.where(strip.hidden(echoes), 0, strip.read(echoes.grey))
+    grey = strip.read(echoes.grey * ~echoes.hidden)
     sigma = max(0.05, 0.6 * scale.mm_per_px[1]) / _ROW_MM
     rise = gaussian_filter(grey, (sigma, 2), order=(1, 0))
 
@@ -143,12 +143,16 @@ def _two_edges(profile: np.ndarray, rise: np.ndarray) -> tuple[int, int]:
     if not len(deeper):
         raise SonocorError(_NO_DOUBLE_LINE)
     adventitia = int(deeper[rise[deeper].argmax()])
-    lumen = profile[max(intima - _rows(0.8), 0) : intima - _rows(0.2)].mean()
-    wall = profile[intima:adventitia].mean()
-    brightest = profile[adventitia : adventitia + _rows(0.5)].max()
-    if not (lumen < wall and brightest > 2 * lumen + 10):
+    if not _is_far_wall(*np.split(profile, (intima, adventitia))):
         raise SonocorError(_NO_DOUBLE_LINE)
     return intima, adventitia
+
+
+def _is_far_wall(above: np.ndarray, wall: np.ndarray, below: np.ndarray) -> bool:
+    """Dark blood lies above, and the brightest line comes last. On the near wall it is reversed."""
+    lumen, adventitia = above[-_rows(1.5) : -_rows(0.2)].mean(), below[: _rows(0.5)].max()
+    bright = adventitia > max(2.5 * lumen + 10, 0.9 * wall.max())
+    return bool(bright and lumen < wall.mean() and below.min() > 0.6 * lumen - 8)
 
 
 def _follow(rise: np.ndarray, row: int, leeway: int) -> np.ndarray:

@@ -48,8 +48,7 @@ def propose(image: Image, roi: Roi, calibration: Calibration) -> Roi:
     close = (distance > 0) & (distance < 1.5)
     wall_below = (grey * ~hidden)[close & below].sum() > (grey * ~hidden)[close & ~below].sum()
     if roi.lumen:
-        on_strip = np.linalg.pinv(np.column_stack([strip.across, strip.along]))
-        row, column = on_strip @ (roi.lumen - strip.origin)
+        row, column = strip.places(roi.lumen)
         wall_below = row < np.interp(column, columns[0], middle)
     wall = below == wall_below
 

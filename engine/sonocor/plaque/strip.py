@@ -47,6 +47,10 @@ class Strip:
         along, across = np.multiply.outer(columns, self.along), np.multiply.outer(rows, self.across)
         return self.origin + along + across
 
+    def places(self, points: ArrayLike) -> np.ndarray:
+        """The (row, column) of image points, in the last axis."""
+        return np.subtract(points, self.origin) @ np.linalg.pinv([self.across, self.along])
+
     def read(self, pixels: np.ndarray, beyond: float | None = None) -> np.ndarray:
         """The image at every sample. Past its edge, that is `beyond` or the nearest pixel."""
         from scipy.ndimage import map_coordinates

@@ -12,7 +12,7 @@ import numpy as np
 
 from sonocor.core.origin import Origin
 from sonocor.formats.image.model import Image, Pixels, to_bytes
-from sonocor.formats.roi import Polygon, Roi, as_polygon, ellipse
+from sonocor.formats.roi import Polygon, Roi, as_polygon, ellipse, rasterise
 
 CLASSES = ("asymptomatic", "symptomatic", "blood clot")
 
@@ -67,7 +67,12 @@ class Scan:
 
 @dataclass(frozen=True, eq=False)
 class Phantom:
-    """A picture and the truth about it. `far_wall` is the lumen's lower edge, free of plaque."""
+    """A picture and the truth about it. `far_wall` is the lumen's lower edge, free of plaque.
+
+    `gsm` is by its definition: the echoes before gain and rounding, scaled by the medians of the
+    two samples. `tissue_gsm` is scaled by their true greys, free of the samples' own speckle.
+    `jba_mm2` is the open black tissue that the beam's blur leaves black; `tissue_jba_mm2` is all.
+    """
 
     pixels: Pixels
     mm_per_px: float
@@ -75,7 +80,9 @@ class Phantom:
     far_wall: Polygon
     area_mm2: float
     gsm: float
+    tissue_gsm: float
     jba_mm2: float
+    tissue_jba_mm2: float
     imt_mm: float
 
     def image(self) -> Image:
@@ -141,17 +148,24 @@ def simulate(lesion: Lesion, scan: Scan, seed: int = 0) -> Phantom:
 
     beam = scan.beam_mm, 2 * scan.beam_mm
     power = sum(noise(*beam) ** 2 for _ in range(2 * _LOOKS)) / (2 * _LOOKS * _LOOKS_MEDIAN)
-    echo = (gaussian_filter(grey, np.divide(beam, scan.mm_per_px)) + _FLOOR) * power**0.28
+    blurred = gaussian_filter(grey, np.divide(beam, scan.mm_per_px))
+    echo = (blurred + _FLOOR) * power**0.28
     roi = artery.roi()
     lit = inside & ~(artery.calcified(x, 0.2) & (y > artery.surface(x) + 0.8))
+    samples = (
+        rasterise(sample, echo.shape) for sample in (roi.blood_sample, roi.adventitia_sample)
+    )
+    median, blood, adventitia = (np.median(echo[mask]) for mask in (lit, *samples))
     return Phantom(
         to_bytes(scan.offset + scan.gain * echo, 0, 255),
         scan.mm_per_px,
         roi,
         artery.pixels(x[::10], artery.wall(x[::10])),
         area_mm2=lesion.length_mm * (lesion.thickness_mm / 2 + artery.wall_mm),
-        gsm=float(np.median(echo[lit] - _FLOOR)),
-        jba_mm2=float((open_black & lit).sum() * scan.mm_per_px**2),
+        gsm=float((median - blood) * _ADVENTITIA / (adventitia - blood)),
+        tissue_gsm=float(median - _FLOOR),
+        jba_mm2=float((open_black & lit & (blurred < 25)).sum() * scan.mm_per_px**2),
+        tissue_jba_mm2=float((open_black & lit).sum() * scan.mm_per_px**2),
         imt_mm=scan.imt_mm,
     )
 

@@ -3,7 +3,6 @@
 import math
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 from pydicom import Dataset
 from pydicom.multival import MultiValue
@@ -53,6 +52,7 @@ def regions_of(dataset: Dataset) -> tuple[Region, ...]:
         x0, y0, x1, y1 = corners
         if x0 is None or y0 is None or x1 is None or y1 is None:
             continue
+        x_unit, y_unit = _pair(item, "PhysicalUnits{}Direction")
         regions.append(
             Region(
                 _whole(item, "RegionSpatialFormat") or 0,
@@ -61,7 +61,7 @@ def regions_of(dataset: Dataset) -> tuple[Region, ...]:
                 y0,
                 x1,
                 y1,
-                units=_pair(item, "PhysicalUnits{}Direction"),
+                units=(int(x_unit), int(y_unit)),
                 delta=_pair(item, "PhysicalDelta{}"),
                 reference_pixel=(
                     _whole(item, "ReferencePixelX0"),
@@ -93,24 +93,25 @@ def _width_and_height(dataset: Dataset, keyword: str) -> tuple[float, float] | N
     return (sizes[1], sizes[0]) if len(sizes) == 2 and min(sizes) > 1e-4 else None
 
 
-def _numbers(dataset: Dataset, keyword: str) -> list[Any]:
+def _numbers(dataset: Dataset, keyword: str) -> list[float]:
     """An optional element's values; none if it is missing, empty or not numbers."""
     try:
         value = dataset.get(keyword)
         values = list(value) if isinstance(value, MultiValue | list) else [value]
-        return values if all(math.isfinite(number) for number in values) else []
+        numbers = [float(number) for number in values]
+        return numbers if all(map(math.isfinite, numbers)) else []
     except (TypeError, ValueError):
         return []
 
 
 def _number(dataset: Dataset, keyword: str) -> float | None:
-    return next(map(float, _numbers(dataset, keyword)), None)
+    return next(iter(_numbers(dataset, keyword)), None)
 
 
 def _whole(dataset: Dataset, keyword: str) -> int | None:
     return next(map(int, _numbers(dataset, keyword)), None)
 
 
-def _pair(item: Dataset, keyword: str) -> tuple[Any, Any]:
-    x, y = ((_numbers(item, keyword.format(axis)) or [0])[0] for axis in "XY")
+def _pair(item: Dataset, keyword: str) -> tuple[float, float]:
+    x, y = (_number(item, keyword.format(axis)) or 0.0 for axis in "XY")
     return x, y

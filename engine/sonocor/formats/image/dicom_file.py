@@ -38,6 +38,10 @@ class _Metered(io.BufferedReader):
         self._path = path
         self._reads = 0
 
+    @property
+    def name(self) -> str:
+        return str(self._path)
+
     def read(self, size: int | None = -1, /) -> bytes:
         self._reads += 1
         if self._reads > MAX_HEADER_READS or self.tell() + (size or 0) > MAX_HEADER_BYTES:

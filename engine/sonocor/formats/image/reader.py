@@ -13,7 +13,7 @@ from sonocor.core.errors import InputError, SonocorError
 from sonocor.formats.image.model import Image, Pixels
 
 _PICTURE_STARTS = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_BARE_DICOM_STARTS = (b"\x02\0\0\0", b"\x08\0\0\0", b"\x08\0\x05\0", b"\x08\0\x08\0")
+_BARE_DICOM_STARTS = (b"\x02\0\0\0", *(bytes([8, 0, element, 0]) for element in range(0x17)))
 _FRAMES_KEPT = 4
 
 

@@ -76,7 +76,8 @@ def _list(path: Path, key: str, value: object) -> list[Any]:
 
 def _polygon(path: Path, key: str, value: object) -> Polygon:
     points = [point for point in _list(path, key, value)[: MAX_VERTICES + 1] if point != []]
-    return tuple(_point(path, f'point {n} of "{key}"', point) for n, point in enumerate(points, 1))
+    ring = tuple(_point(path, f'point {n} of "{key}"', point) for n, point in enumerate(points, 1))
+    return ring[:-1] if 1 < len(ring) <= MAX_VERTICES and ring[0] == ring[-1] else ring
 
 
 def _point(path: Path, what: str, value: object) -> Point:

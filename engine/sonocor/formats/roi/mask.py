@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 
 from sonocor.core.errors import InputError
 from sonocor.formats.image import read_image
@@ -44,8 +45,6 @@ def mask_rois(path: Path, shape: tuple[int, int]) -> list[Roi]:
 
 
 def to_mask_png(rois: Sequence[Roi], shape: tuple[int, int]) -> bytes:
-    import PIL.Image
-
     pixels = np.zeros(shape, np.uint8)
     for roi in rois:
         inside = rasterise(roi.outline, shape)
@@ -59,11 +58,14 @@ def to_mask_png(rois: Sequence[Roi], shape: tuple[int, int]) -> bytes:
 
 def _marked(path: Path, shape: tuple[int, int]) -> tuple[Mask, Mask]:
     """The plaque and its shadow, whichever values and background the mask was saved with."""
-    pixels = read_image(path).frame()
+    image = read_image(path)
+    pixels = image.frame()
     if pixels.shape[:2] != tuple(shape):
         sizes = f"{pixels.shape[1]} x {pixels.shape[0]} pixels, but the image is"
         raise InputError(path, f"is {sizes} {shape[1]} x {shape[0]}")
-    if _white_ground(pixels):
+    if image.origin.format == "PNG" and (opacity := _opacity(path)) is not None:
+        pixels = opacity
+    elif _white_ground(pixels):
         pixels = pixels.max() - pixels
     values = pixels.max(axis=2) if pixels.ndim == 3 else pixels
     levels = np.flatnonzero(np.bincount(values.ravel()))
@@ -79,6 +81,13 @@ def _marked(path: Path, shape: tuple[int, int]) -> tuple[Mask, Mask]:
     if middle > min(4 * edge, marked.sum() / 2):
         raise InputError(path, "is a picture, not a black and white mask")
     return marked, np.zeros(shape, bool)
+
+
+def _opacity(path: Path) -> Pixels | None:
+    """The alpha channel of a mask that was painted on a transparent layer."""
+    with PIL.Image.open(path) as picture:
+        alpha = np.asarray(picture.convert("RGBA"))[..., 3]
+    return alpha if alpha.min() == 0 < alpha.max() else None
 
 
 def _white_ground(pixels: Pixels) -> bool:

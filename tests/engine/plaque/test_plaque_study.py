@@ -1,0 +1,203 @@
+"""Edits, the command and the report."""
+
+import json
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pytest
+
+from sonocor.cli.main import run
+from sonocor.core.classification import Classification
+from sonocor.core.errors import InputError, SonocorError
+from sonocor.core.modality import History, Related
+from sonocor.formats.roi import Roi, rectangle
+from sonocor.plaque import edits
+from sonocor.plaque.calibration import Calibration, GreyReferences
+from sonocor.plaque.modality import MODALITY
+from sonocor.plaque.state import Calliper, Plaque, PlaqueState, Wall
+from sonocor.report.compose import report_pdf
+from sonocor.study.study import Study
+from sonocor.training import demo_plaque
+from support.pdf_text import page_texts
+from support.plaque_files import picture, write_dicom
+
+PIXELS = np.full((120, 200), 60, np.uint8)
+IMAGE = picture(PIXELS, 0.1)
+NORMALISED = PlaqueState(Calibration(references=GreyReferences(0, 190)))
+KEYS = ("area_mm2", "raw_median", "gsm", "jba_mm2", "plaque_type", "classification")
+
+
+def plaque(width=100, **labels):
+    return Plaque(Roi(rectangle((20, 40), (20 + width, 70)), **labels))
+
+
+def state_of(*marks):
+    return edits.add(IMAGE, *marks).apply(NORMALISED)
+
+
+class Visits(History):
+    def __init__(self, *states, source=lambda: IMAGE):
+        days = (date(2025 - n, 3, 1) for n in range(len(states)))
+        self.studies = [Related("", "", d, s, source) for d, s in zip(days, states, strict=True)]
+
+    def earlier(self, kind):
+        return self.studies
+
+
+def report_text(state, history=None):
+    study = replace(Study.of("plaque", IMAGE, state), history=history or History())
+    return " ".join(page_texts(report_pdf([study])))
+
+
+@pytest.fixture
+def command(tmp_path, capsys):
+    frames = np.stack([PIXELS, PIXELS // 6])
+    image, roi = write_dicom(tmp_path / "loop.dcm", frames, 0.1), tmp_path / "roi.json"
+    roi.write_text(json.dumps({"outline": plaque().roi.outline, "lumen": [70, 10]}))
+
+    def command(*options):
+        status = run(["plaque", str(image), "--roi", str(roi), *map(str, options)])
+        return status, *capsys.readouterr()
+
+    return command
+
+
+@pytest.fixture(scope="module")
+def demos(tmp_path_factory):
+    return demo_plaque.write(tmp_path_factory.mktemp("demos"))
+
+
+def test_marks_are_numbered_and_never_share_a_name():
+    state = state_of(
+        plaque(), plaque(name="Ulcer"), plaque(name="Ulcer"), Calliper((0, 0), (30, 40))
+    )
+    assert [mark.name for mark in state.marks] == ["Plaque 1", "Ulcer", "Ulcer 2", "Distance 1"]
+    with pytest.raises(SonocorError, match="name of its own"):
+        edits.change(IMAGE, "Plaque 1", plaque(name="Ulcer"), "Rename").apply(state)
+
+
+def test_a_new_scale_measures_every_mark_again():
+    wall = Wall(((10, 90), (110, 90)), ((10, 98), (110, 98)))
+    state = state_of(plaque(), wall, Calliper((0, 0), (30, 40)))
+    state = edits.calibrate(IMAGE, Calibration(0.2), "Scale").apply(state)
+    assert state.plaques[0].measures.area_mm2 == pytest.approx(120)
+    assert state.walls[0].thickness.mean_mm == pytest.approx(1.6)
+    assert "which is plaque" in state.walls[0].thickness.notes[0]
+    assert state.callipers[0].length_mm == pytest.approx(10)
+
+
+def test_a_changed_outline_loses_its_classification():
+    answer = Classification("Clinic model", "symptomatic", {"symptomatic": 0.9}, False)
+    state = edits.record("Plaque 1", answer).apply(state_of(plaque()))
+    assert "symptomatic (90%), by Clinic model" in report_text(state)
+    moved = replace(state.plaques[0], roi=plaque(80, name="Plaque 1").roi)
+    assert edits.change(IMAGE, "Plaque 1", moved, "").apply(state).plaques[0].classification is None
+
+
+def test_a_simulated_model_stays_out_of_a_patient_s_report():
+    answer = Classification("Demonstration", "symptomatic", {"symptomatic": 0.9}, True)
+    assert "symptomatic" not in report_text(
+        edits.record("Plaque 1", answer).apply(state_of(plaque()))
+    )
+
+
+def test_trends_are_kept_by_site():
+    state = state_of(plaque(side="Left", vessel="ICA"), plaque(50, side="Left", vessel="ICA"))
+    trends = {(m.key, m.site): m.value for m in MODALITY.measurements(state)}
+    assert trends["gsm", "Left ICA"] == 60
+    assert trends["area_mm2", "Left ICA"] == pytest.approx(30)
+    assert trends["area_mm2", "Left ICA Plaque 2"] == pytest.approx(15)
+
+
+def test_the_report_sets_the_same_site_s_last_study_beside_this_one():
+    left, right = {"side": "Left", "vessel": "ICA"}, {"side": "Right", "vessel": "ICA"}
+    earlier = (
+        state_of(plaque(10, **right)),
+        state_of(plaque(80, **left)),
+        state_of(plaque(9, **left)),
+    )
+    text = report_text(state_of(plaque(**left)), Visits(*earlier))
+    assert "Left ICA: beside the study of 01 Mar 2024" in text
+    assert "24.0 30.0 +6.0" in text
+    assert "beside" not in report_text(state_of(plaque()), Visits(state_of(plaque())))
+
+
+def test_the_report_survives_a_lost_earlier_image_and_an_empty_study():
+    def lost():
+        raise InputError("old.dcm", "is gone")
+
+    state = state_of(plaque(side="Left", vessel="ICA", name="#raw <b>"))
+    text = report_text(state, Visits(state, source=lost))
+    assert "could not be read" in text
+    assert "#raw <b>" in text
+    assert "Nothing has been marked" in report_text(PlaqueState())
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ((), [30, 60, None, None, None, None]),
+        (("--mm-per-px", 0.05), [7.5, 60, None, None, None, None]),
+        (("--blood", 10, "--adventitia", 105), [30, 60, 100, 0, 4, None]),
+        (("--blood", 0, "--adventitia", 190, "--frame", 1), [30, 10, 10, 30, 1, None]),
+    ],
+)
+def test_the_command_prints_what_is_known(command, options, expected):
+    status, out, _ = command("--json", *options)
+    assert (status, [json.loads(out)[key] for key in KEYS]) == (0, expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--blood", 3), "together"),
+        (("--blood", 100, "--adventitia", 20), "brighter"),
+        (("--blood", "nan", "--adventitia", 200), "between 0 and 255"),
+        (("--mm-per-px", 0), "scale"),
+        (("--mm-per-px", "nan"), "scale"),
+        (("--frame", 2), "no frame 2"),
+        (("--frame", -1), "no frame -1"),
+        (("--model", "missing.sonomodel"), "missing.sonomodel"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(command, options, cause):
+    status, out, err = command(*options)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+
+
+def test_the_report_never_replaces_the_outline(command, tmp_path):
+    assert command("--pdf", tmp_path / "roi.json")[0] == 2
+    assert "Raw median" in command()[1]
+
+
+def test_the_demos_show_four_kinds_of_plaque_and_run_the_demonstration_model(demos):
+    plaques = {}
+    for case in demos:
+        image = MODALITY.read(case.path, None)
+        state = case.prepare(image, PlaqueState())
+        (plaques[case.title],) = state.plaques
+        assert image.origin.identity.synthetic
+        assert state.plaques[0].classification.simulated
+    assert plaques["Echolucent plaque"].measures.jba_mm2 > 10
+    assert plaques["Fibrous plaque"].measures.plaque_type == 4
+    assert plaques["Calcified plaque with shadow"].measures.shadow_share > 0.2
+    assert plaques["Thrombus"].measures.plaque_type == 1
+
+
+def test_a_demo_s_own_outline_file_gives_every_measure(demos, capsys):
+    path = demos[0].path
+    assert run(["plaque", str(path), "--roi", str(path.with_suffix(".roi.json")), "--json"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert None not in [printed[key] for key in KEYS]
+
+
+def test_the_real_plaque(data, tmp_path, capsys):
+    image, pdf = data / "carotid-images/plaque.bmp", tmp_path / "a.pdf"
+    roi = image.with_suffix(".roi.json")
+    assert run(["plaque", str(image), "--roi", str(roi), "--json", "--pdf", str(pdf)]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert [printed[key] for key in KEYS] == [None, 8, None, None, None, None]
+    assert printed["pixels"] == pytest.approx(28_700, rel=0.01)
+    assert "not GSM" in page_texts(pdf)[0]
