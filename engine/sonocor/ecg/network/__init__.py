@@ -1,0 +1,1 @@
+"""The default ECG analyser: a network that finds beats, then one that reads them in context."""

@@ -1,0 +1,81 @@
+"""The default analyser: every chunk on its own, several at a time, then the recording as a whole."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+
+from sonocor.core.progress import Progress, silent
+from sonocor.ecg.network.chunks import Chunk, Chunks
+from sonocor.ecg.network.runtime import Network
+from sonocor.ecg.network.shapes import group, shape_vectors
+from sonocor.ecg.network.stretches import af_rows, unreadable_rows, vf_rows
+from sonocor.ecg.result import BeatAnalysis, BeatClass
+from sonocor.ecg.spans import as_spans, contains, union
+from sonocor.formats.recording import Recording
+from sonocor_resources import MODELS
+
+SIGNAL_NET, CONTEXT_NET, CARD = "ecg-signal.onnx", "ecg-context.onnx", "ecg-network.card.json"
+NAME, VERSION = "Sonocor beat network", "1"
+
+_MOST_THREADS = 4
+_SAME_BEAT_S = 0.1
+
+
+class NetworkAnalyser:
+    """Finds and labels beats with the two networks in `folder`."""
+
+    def __init__(self, folder: Path = MODELS) -> None:
+        self._networks = Network(folder / SIGNAL_NET), Network(folder / CONTEXT_NET)
+
+    def analyse(self, recording: Recording, progress: Progress = silent) -> BeatAnalysis:
+        progress(0, "Finding beats")
+        chunks = Chunks(recording, *self._networks)
+        whole = _joined(_analysed(chunks, progress))
+        progress(0.97, "Grouping beats by shape")
+        edges_s = chunks.tick_edges_s()
+        vf = vf_rows(whole.vf, edges_s)
+        unreadable = unreadable_rows(whole.unreadable, edges_s, vf)
+        lost = union(as_spans(vf), as_spans(unreadable))
+
+        kept = (np.diff(whole.times_s, prepend=-1) > _SAME_BEAT_S) & ~contains(vf, whole.times_s)
+        times_s, probabilities = whole.times_s[kept], whole.probabilities[kept]
+        readable = ~contains(lost, times_s)
+        af = af_rows(times_s[readable], whole.af[kept][readable], lost, recording.duration_s)
+        in_af = contains(af, times_s)
+        probabilities[in_af, BeatClass.N] += probabilities[in_af, BeatClass.S]
+        probabilities[in_af, BeatClass.S] = 0
+        labels = probabilities.argmax(axis=1).astype(np.uint8)
+        shape = shape_vectors(whole.outline[kept], labels)
+        samples = np.round(times_s * recording.fs_hz).clip(0, recording.n_samples - 1)
+        return BeatAnalysis(
+            model=f"{NAME} {VERSION}",
+            samples=samples.astype(np.int64),
+            labels=labels,
+            probabilities=probabilities.astype(np.float16),
+            shape=shape,
+            template=group(shape, labels),
+            af=as_spans(af),
+            possible_vf=as_spans(vf),
+            unreadable=as_spans(unreadable),
+        )
+
+
+def _analysed(chunks: Chunks, progress: Progress) -> list[Chunk]:
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "ecg")
+    try:
+        done = []
+        for chunk in pool.map(chunks.analyse, chunks.bounds):
+            done.append(chunk)
+            progress(0.97 * len(done) / len(chunks.bounds), "Finding beats")
+        return done
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _joined(parts: list[Chunk]) -> Chunk:
+    return Chunk(
+        *(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Chunk))
+    )

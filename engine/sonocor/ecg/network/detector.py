@@ -1,0 +1,74 @@
+"""Beats, a first opinion on their classes, and the state of the signal, from the first network."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
+from sonocor.ecg.network.runtime import Floats, Network, sigmoid, softmax
+
+FRAME = 4
+"""Samples in each of the network's answers to "is there a beat here?"."""
+
+_THRESHOLD = 0.5
+_REFRACTORY = round(0.2 * RATE_HZ / FRAME)
+_AROUND = np.arange(-3, 4)
+
+
+@dataclass(frozen=True)
+class Detection:
+    """`positions` (in samples), `strength` and `classes` are by beat; the rest are by tick.
+
+    `doubt` is the strongest hint of a beat that was not accepted. `af` is a logit, and the other
+    figures are probabilities.
+    """
+
+    positions: NDArray[np.float64]
+    strength: Floats
+    classes: Floats
+    doubt: Floats
+    vf: Floats
+    noise: Floats
+    af: Floats
+
+    def outside(self, dead: NDArray[np.bool_]) -> "Detection":
+        """Without the beats amid dead ticks. The tick at each end of a run may be partly alive."""
+        amid = dead & np.r_[True, dead[:-1]] & np.r_[dead[1:], True]
+        kept = ~amid[(self.positions // TICK).astype(np.intp)]
+        return replace(
+            self,
+            positions=self.positions[kept],
+            strength=self.strength[kept],
+            classes=self.classes[kept],
+        )
+
+
+def detect(network: Network, signal: Signal) -> Detection:
+    beat, label, (vf, noise, af) = network(signal)
+    chance = np.pad(sigmoid(beat), _AROUND[-1])
+    smooth = np.convolve(chance, np.array([0.3, 0.4, 0.3], np.float32), "same")
+    peaks = _strongest_peaks(smooth)
+    around = peaks[:, None] + _AROUND
+    weights = chance[around]
+    frames = peaks - _AROUND[-1] + weights @ _AROUND / weights.sum(axis=1)
+    positions = np.clip(frames * FRAME, 0, signal.shape[1] - 1)
+    strength = smooth[peaks]
+    smooth[around] = 0
+    doubt = smooth[_AROUND[-1] : -_AROUND[-1]].reshape(-1, TICK // FRAME).max(axis=1)
+    steps = np.clip((around[:, 2:5] - _AROUND[-1]) // 4, 0, label.shape[1] - 1)
+    classes = softmax(label.T[steps].mean(axis=1))
+    return Detection(positions, strength, classes, doubt, sigmoid(vf), sigmoid(noise), af)
+
+
+def _strongest_peaks(chance: Floats) -> NDArray[np.intp]:
+    """Peaks above the threshold, less any within the refractory time of a stronger one."""
+    edge = _AROUND[-1]
+    inner, before, after = chance[edge:-edge], chance[edge - 1 : -edge - 1], chance[edge + 1 :]
+    peaks = edge + np.flatnonzero(
+        (inner > _THRESHOLD) & (inner > before) & (inner >= after[: len(inner)])
+    )
+    while len(close := np.flatnonzero(np.diff(peaks) <= _REFRACTORY)):
+        close = close[np.diff(close, prepend=-2) > 1]
+        peaks = np.delete(peaks, close + (chance[peaks[close]] >= chance[peaks[close + 1]]))
+    return peaks

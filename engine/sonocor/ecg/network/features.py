@@ -1,0 +1,125 @@
+"""What the second network knows of each beat: timing and shape, relative to this patient's own."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.ecg.network.conditioning import RATE_HZ, TICK
+from sonocor.ecg.network.detector import Detection
+from sonocor.ecg.network.runtime import Floats, moving_mean
+from sonocor.ecg.network.waves import Waves, energy
+from sonocor.ecg.result import BeatClass
+
+TIMING = 7
+"""The first rows of the features come from the times of the beats alone."""
+
+_MOST_COMPARED = 1200
+
+
+def timing_features(times_s: NDArray[np.float64]) -> Floats:
+    """Features by beats: the interval before each beat, and how it differs from those around."""
+    rr = _log_rr(times_s)
+    padded = np.pad(rr, 8, mode="reflect" if len(rr) > 1 else "edge")
+    local = np.sort(np.lib.stride_tricks.sliding_window_view(padded, 17), axis=1)[:, 8]
+    steps = [rr - padded[8 - lag : len(padded) - 8 - lag] for lag in (1, 2, 3)]
+    rows = [rr + 0.3, 3 * (rr - local), np.tanh(12 * (rr - local)), 2 * steps[0]]
+    return np.array(rows + [2 * np.tanh(10 * np.abs(step)) - 1 for step in steps], np.float32)
+
+
+def beat_features(found: Detection, waves: Waves) -> Floats:
+    """Features by beats."""
+    times_s = waves.positions / RATE_HZ
+    rr, normal = _log_rr(times_s), found.classes[:, BeatClass.N]
+    sinus = normal * np.r_[1, normal[:-1]] + 1e-3
+    near, far = (rr - moving_mean(rr * sinus, n) / moving_mean(sinus, n) for n in (6, 60))
+    tick = (waves.positions // TICK).astype(np.intp)
+    first_opinion = [
+        *found.classes.T,
+        *np.log(found.classes.T + 1e-3) / 3 + 1,
+        5 * (1 - found.strength),
+        found.noise[tick],
+        found.af[tick].clip(-8, 8) / 4,
+    ]
+    p, qrs, t = (_against_usual(part, waves) for part in (waves.p, waves.qrs, waves.t))
+    slopes = energy(np.diff(waves.qrs, axis=2)) + 1e-5
+    width = (np.log((energy(waves.qrs) + 1e-5) / slopes) * waves.trust).sum(axis=0)
+    usual_width = np.median(width[waves.usual])
+    after = np.r_[near[1:], 0]
+    shared = np.column_stack(
+        [found.classes[:, 1:], 3 * near, 3 * after, 3 * np.abs(near), p[0], 3 * far]
+    ).astype(np.float32)
+    weights = np.sqrt(waves.trust.mean(axis=1))[:, None, None]
+    rows = [
+        *timing_features(times_s),
+        *first_opinion,
+        3 * near,
+        3 * far,
+        3 * after,
+        *p,
+        *qrs,
+        *t,
+        width - 1,
+        width - usual_width,
+        *_p_wave_presence(waves, normal),
+        *_look_alikes(np.concatenate([waves.qrs, waves.t], axis=2) * weights, shared),
+        *_look_alikes(waves.p * weights, shared[:, [0, 1, 4, 8]]),
+    ]
+    return np.array(rows, np.float32).clip(-4, 4)
+
+
+def _log_rr(times_s: NDArray[np.float64]) -> Floats:
+    rr_s = np.diff(times_s).clip(0.2, 3)
+    return np.log(np.r_[np.median(rr_s[:5]) if len(rr_s) else 0.8, rr_s]).astype(np.float32)
+
+
+def _against_usual(part: Floats, waves: Waves) -> list[Floats]:
+    """One wave's likeness to the usual one and to its neighbours, and how unusual that is here."""
+
+    def fused(values: Floats) -> Floats:
+        return (values * waves.trust).sum(axis=0)
+
+    usual = np.median(part[:, waves.usual], axis=1, keepdims=True)
+    size, usual_size = energy(part) + 1e-5, energy(usual) + 1e-5
+    correlation = (part @ usual.transpose(0, 2, 1))[..., 0] / np.sqrt(size * usual_size)
+    apart = np.log(energy(part - usual) / usual_size + 3e-3)
+    surprise = apart - np.median(apart[:, waves.usual], axis=1, keepdims=True)
+    step = np.log(energy(part - np.roll(part, 1, axis=1)) / usual_size + 3e-3)
+    trusted = waves.trust > 0.3 / len(part)
+    return [
+        fused(correlation),
+        np.where(trusted, correlation, 1).min(axis=0),
+        fused(apart) / 2 + 1,
+        fused(surprise) / 2,
+        np.where(trusted, surprise, -9).max(axis=0) / 2,
+        np.where(trusted, surprise, 9).min(axis=0) / 2,
+        fused(np.log(size / usual_size)) / 2,
+        fused(step) / 2 + 1,
+    ]
+
+
+def _p_wave_presence(waves: Waves, normal: Floats) -> list[Floats]:
+    """How much of what comes before each QRS repeats from beat to beat; in AF, little does."""
+    curved = np.diff(waves.p, axis=2)
+    curved = (curved - curved.mean(axis=2, keepdims=True)).transpose(1, 0, 2)
+    curved = curved / np.sqrt(energy(curved) + 1e-6)[..., None]
+    weight = normal + 0.05
+    local = moving_mean((curved * weight[:, None, None]).reshape(len(normal), -1), 6)
+    local = local.reshape(curved.shape) / moving_mean(weight, 6)[:, None, None]
+    repeats, agrees = energy(local).T, (local * curved).sum(axis=2).T
+    return [3 * repeats.max(axis=0) - 1.5, 2 * (agrees * waves.trust).sum(axis=0) - 1]
+
+
+def _look_alikes(part: Floats, shared: Floats) -> list[Floats]:
+    """The share of beats that look like each one, and the mean of their `shared` features."""
+    shapes = np.concatenate(part, axis=1)
+    size = energy(shapes) + 1e-5
+    others = slice(None, None, -(-len(shapes) // _MOST_COMPARED))
+    # 1 at the same shape, falling to 0 where the squared distance is a quarter of the beat's size.
+    left = np.column_stack([shapes, np.ones_like(size), size]) * (4 / size[:, None])
+    right = np.column_stack([2 * shapes, -size, np.full_like(size, -0.75)])[others]
+    alike = left @ right.T
+    np.maximum(alike, 0, out=alike)
+    alike *= alike
+    sums = alike @ np.column_stack([shared, np.ones_like(size)])[others]
+    count = sums[:, -1] + 0.1
+    means = (sums[:, :-1] + 0.1 * shared) / count[:, None]
+    return [np.log(count / len(right)) / 3 + 1, np.tanh(np.log(count)), *means.T]

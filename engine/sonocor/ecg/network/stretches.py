@@ -1,0 +1,100 @@
+"""Stretches that need more than a beat label: unreadable signal, possible VF, and AF.
+
+The networks give a figure for each tick or beat. The rules here turn those into episodes, and
+decide whether a gap between beats is a true pause.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
+from sonocor.ecg.network.detector import Detection
+from sonocor.ecg.network.runtime import Floats, moving_mean
+from sonocor.ecg.spans import Rows, runs_of, subtract, total_s
+
+GAP_S = 1.5
+"""A gap between beats of this length or more must prove that it is a pause."""
+
+_NOISY = 0.5
+_DOUBTFUL = 0.25
+_QUIET_HEIGHT = 0.6
+_VF_ENTER, _VF_STAY, _VF_SHORTEST_S = 0.9, 0.4, 3.0
+_AF_SHORTEST_S, _AF_AS_A_WHOLE_S = 30.0, 45.0
+
+Flags = NDArray[np.bool_]
+
+
+def noisy_ticks(found: Detection, dead: Flags) -> Flags:
+    return dead.all(axis=0) | (moving_mean(found.noise, 1) > _NOISY)
+
+
+def false_pauses(
+    found: Detection, signal: Signal, dead: Flags, raw: Signal, heights: Floats
+) -> Flags:
+    """The ticks of each gap between beats in which no lead shows a quiet, living baseline."""
+    flagged = np.zeros(dead.shape[1], bool)
+    edges = np.r_[-RATE_HZ / 2, found.positions, signal.shape[1]]
+    gaps = np.flatnonzero(np.diff(edges) >= GAP_S * RATE_HZ)
+    if not len(gaps):
+        return flagged
+    quiet = ~dead & (np.ptp(signal.reshape(len(signal), -1, TICK), axis=2) < _QUIET_HEIGHT)
+    quiet &= _attached(raw, heights, found, dead)
+    proved = quiet.any(axis=0) & (found.doubt < _DOUBTFUL) & (found.noise < _NOISY)
+    for gap in gaps:
+        # From the end of one beat's T wave to the next beat's QRS.
+        first, stop = int(edges[gap] // TICK) + 2, int((edges[gap + 1] - 0.1 * RATE_HZ) // TICK)
+        flagged[first:stop] = ~proved[first:stop]
+    return flagged
+
+
+def _attached(raw: Signal, heights: Floats, found: Detection, dead: Flags) -> Flags:
+    """False where the unfiltered lead hums, or sits at a rail, as it does not amid the beats."""
+    ticks = dead.shape[1]
+    beating = np.unique(found.positions // TICK).astype(np.intp)
+    if not len(beating):
+        return np.ones_like(dead)
+    size = raw.shape[1] // ticks
+    at = np.linspace(0, raw.shape[1] - size, ticks).astype(np.intp)[:, None] + np.arange(size)[:32]
+    pieces = np.nan_to_num(raw[:, at] / heights[:, None, None], posinf=0, neginf=0)
+    level, rough = pieces.mean(axis=2), np.abs(np.diff(pieces, 2, axis=2)).mean(axis=2)
+    low, high = np.quantile(level[:, beating], [0.02, 0.98], axis=1, keepdims=True)
+    usual = np.quantile(rough[:, beating], 0.75, axis=1, keepdims=True)
+    return (level > low - 2) & (level < high + 2) & (rough < 3 * usual + 0.1)
+
+
+def vf_rows(chance: Floats, tick_edges_s: NDArray[np.float64]) -> Rows:
+    smooth = moving_mean(chance, 2)
+    starts, stops = runs_of(smooth > _VF_STAY)
+    sure = np.r_[0, np.cumsum(smooth > _VF_ENTER)]
+    rows = tick_edges_s[np.column_stack([starts, stops])[sure[stops] > sure[starts]]]
+    return _lasting(_bridged(rows, 5), _VF_SHORTEST_S)
+
+
+def unreadable_rows(flags: Flags, tick_edges_s: NDArray[np.float64], vf: Rows) -> Rows:
+    """Signal under two seconds long between two unreadable stretches is lost with them."""
+    return subtract(_bridged(tick_edges_s[np.column_stack(runs_of(flags))], 2), vf)
+
+
+def af_rows(times_s: NDArray[np.float64], logits: Floats, lost: Rows, duration_s: float) -> Rows:
+    """Episodes of 30 s or more among readable beats, or the whole readable part of a short strip."""
+    readable = subtract(np.array([[0, duration_s]]), lost)
+    if len(times_s) < 5:
+        return np.empty((0, 2))
+    if total_s(readable) <= _AF_AS_A_WHOLE_S:
+        return readable if logits.clip(-4, 4).mean() > 0 else np.empty((0, 2))
+    starts, stops = runs_of(moving_mean(logits.clip(-4, 4), 6) > 0)
+    edges_s = np.r_[0, (times_s[:-1] + times_s[1:]) / 2, duration_s]
+    rows = _lasting(_bridged(edges_s[np.column_stack([starts, stops])], 5), _AF_SHORTEST_S)
+    # An episode carries on through a brief unreadable stretch, but not through a long one.
+    return _lasting(subtract(rows, _lasting(lost, _AF_SHORTEST_S)), _AF_SHORTEST_S)
+
+
+def _bridged(rows: Rows, gap_s: float) -> Rows:
+    if not len(rows):
+        return rows
+    apart = rows[1:, 0] - rows[:-1, 1] >= gap_s
+    return np.column_stack([rows[np.r_[True, apart], 0], rows[np.r_[apart, True], 1]])
+
+
+def _lasting(rows: Rows, shortest_s: float) -> Rows:
+    return rows[rows[:, 1] - rows[:, 0] >= shortest_s]

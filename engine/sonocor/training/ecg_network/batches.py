@@ -1,0 +1,197 @@
+"""Random training windows, cut from the strips and spoilt on the device that trains on them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
+from sonocor.ecg.network.detector import FRAME
+from sonocor.training.ecg_network.corpus import (
+    AF,
+    BEATS_KNOWN,
+    NOISE,
+    UNCLASSED,
+    UNKNOWN,
+    VF,
+    Strip,
+)
+
+WINDOW = 24 * RATE_HZ
+
+_SHARES = {"mitdb": 26, "svdb": 36, "made up": 22, "paused": 3, "cudb": 5, "cinc2017": 8}
+_ECTOPIC_PULL = 4.0
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Windows by leads by samples, and the truth by frame and by tick, `UNKNOWN` where it is."""
+
+    signal: Tensor
+    beat: Tensor
+    label: Tensor
+    rhythm: Tensor
+
+
+class Windows:
+    """Every strip end to end, with the nearest beat to each frame."""
+
+    def __init__(self, strips: list[Strip], artefacts: Signal, device: str) -> None:
+        self.device = device
+        offsets = np.cumsum([0] + [strip.signal.shape[1] for strip in strips])
+        nearest = [_nearest_beat(strip) for strip in strips]
+        self.signal = self._tensor(np.concatenate([strip.signal for strip in strips], axis=1))
+        self.ticks = self._tensor(np.concatenate([strip.ticks for strip in strips], axis=1))
+        self.to_beat, self.label = (
+            self._tensor(np.concatenate(part)) for part in zip(*nearest, strict=True)
+        )
+        self.artefacts = self._tensor(artefacts)
+        bounds = np.column_stack([offsets[:-1], offsets[1:]])
+        self.bounds = self._tensor(np.repeat(bounds, np.diff(offsets) // TICK, axis=0))
+        pulls = [_pull(strip) for strip in strips]
+        totals = dict.fromkeys(_SHARES, 0.0)
+        for strip, pull in zip(strips, pulls, strict=True):
+            totals[strip.source] += pull.sum()
+        chances = [
+            pull * _SHARES[strip.source] / totals[strip.source]
+            for strip, pull in zip(strips, pulls, strict=True)
+        ]
+        self.cumulative = self._tensor(np.cumsum(np.concatenate(chances)))
+
+    def batch(self, size: int) -> Batch:
+        self.size = size
+        signal, beat, label, ticks, outside = self._cut()
+        signal = self._as_other_leads(signal)
+        signal, swamped, lost = self._spoilt(signal)
+        signal = signal.masked_fill(outside[:, None], 0)
+        gone = outside | lost
+        gone_frames, gone_ticks = gone[:, ::FRAME], gone[:, TICK // 2 :: TICK]
+        beat = torch.where(gone_frames, 0, beat)
+        known = (ticks[:, BEATS_KNOWN] > 0).repeat_interleave(TICK // FRAME, 1) | gone_frames
+        label = torch.where(known & (beat > 0.5) & (label != UNCLASSED), label, UNKNOWN)
+        noise = torch.where(swamped < 0.35, ticks[:, NOISE], UNKNOWN)
+        noise = torch.where((swamped > 0.6) | gone_ticks, 1, noise)
+        vf = torch.where((swamped > 0.35) & (ticks[:, VF] > 0), UNKNOWN, ticks[:, VF])
+        rhythm = torch.stack(
+            [
+                torch.where(gone_ticks, 0, vf),
+                torch.where(outside[:, TICK // 2 :: TICK], UNKNOWN, noise),
+                torch.where(gone_ticks, UNKNOWN, ticks[:, AF]),
+            ],
+            dim=1,
+        )
+        return Batch(signal, torch.where(known, beat, UNKNOWN), label, rhythm.float())
+
+    def _cut(self) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor]:
+        """Windows played faster or slower; some are cut short, as at the ends of a recording."""
+        drawn = torch.rand(self.size, device=self.device, dtype=torch.float64) * self.cumulative[-1]
+        tick = torch.searchsorted(self.cumulative, drawn).clamp(max=len(self.cumulative) - 1)
+        speed = torch.where(self._chance(0.08), self._log(1.3, 1.9), self._log(0.75, 1.33))
+        speed = torch.where(self._chance(0.3), 1, speed)
+        steps = torch.arange(WINDOW, device=self.device) - WINDOW // 2
+        offset = steps * speed + self._uniform(-6, 6).mul(RATE_HZ).round()
+        left = tick[:, None] * TICK + offset.floor().long()
+        share = offset - offset.floor()
+        outside = (left < self.bounds[tick, :1]) | (left >= self.bounds[tick, 1:] - 1)
+        short = (steps - self._uniform(-3, 3) * RATE_HZ).abs() > self._uniform(4, 8) * RATE_HZ
+        outside |= short & self._chance(0.12)
+        left = left.clamp(0, self.signal.shape[1] - 2)
+        signal = torch.lerp(self.signal[:, left], self.signal[:, left + 1], share).transpose(0, 1)
+        frame = left[:, ::FRAME]
+        away = (self.to_beat[frame // FRAME] - frame % FRAME - share[:, ::FRAME]) / speed / FRAME
+        ticks = self.ticks[:, left[:, TICK // 2 :: TICK] // TICK].transpose(0, 1).long()
+        beat = (2.25 - away.abs()).clamp(0, 1)
+        return signal, beat, self.label[frame // FRAME].long(), ticks, outside
+
+    def _as_other_leads(self, signal: Tensor) -> Tensor:
+        """Other lead axes, polarities, filters and gains, the last drifting or jumping."""
+        angle = self._uniform(0, 2 * np.pi, 2, 1)
+        mixed = angle.cos() * signal[:, :1] + angle.sin() * signal[:, 1:]
+        kept = mixed.std(2, keepdim=True) / (signal.std((1, 2), keepdim=True) + 1e-4)
+        signal = torch.where(self._chance(0.4, 2, 1) & (kept > 0.45), mixed / (kept + 1e-4), signal)
+        signal = torch.where(self._chance(0.5, 1, 1), signal.flip(1), signal)
+        signal = torch.where(self._chance(0.4, 2, 1), -signal, signal)
+        smooth = functional.avg_pool1d(signal, 3, 1, 1)
+        signal = torch.lerp(signal, smooth, self._uniform(-0.8, 1, 2, 1) * self._chance(0.4, 1, 1))
+        slow = functional.avg_pool1d(signal, 25, 1, 12)
+        signal = signal - slow * self._uniform(-0.6, 1, 2, 1) * self._chance(0.3, 1, 1)
+        gain = torch.where(
+            self._chance(0.1, 2, 1), self._log(0.2, 4, 2, 1), self._log(0.6, 1.6, 2, 1)
+        )
+        jump = torch.where(
+            self._stretch(3, 20, 2) & self._chance(0.15, 2, 1), self._log(0.15, 2.5, 2, 1), 1
+        )
+        return signal * gain * functional.avg_pool1d(jump, 33, 1, 16, count_include_pad=False)
+
+    def _spoilt(self, signal: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """With noise and failed leads; how far noise swamps the better lead; where none is left."""
+        height = functional.max_pool1d(signal, TICK) + functional.max_pool1d(-signal, TICK)
+        height = (
+            functional.max_pool1d(height, 5, 1, 2).median(2, keepdim=True).values.clamp(min=0.3)
+        )
+        loudness = self._log(0.03, 0.8, 1, 1) * self._log(0.5, 2, 2, 1)
+        when = self._stretch(1, 14, 1) | self._chance(0.5, 1, 1)
+        envelope = functional.avg_pool1d(when.float(), 17, 1, 8, count_include_pad=False)
+        noise = self._artefact() * loudness * envelope * self._chance(0.5, 1, 1)
+        noise = noise * self._chance(0.85, 2, 1)
+        noise = noise + self._artefact() * self._log(0.002, 0.04, 2, 1) * self._chance(0.6, 1, 1)
+        noise = noise * height
+
+        failed = self._stretch(2, 40, 2) & self._chance(0.1, 2, 1)
+        failed |= self._stretch(2, 40, 1) & self._chance(0.05, 1, 1)
+        instead = self._artefact() * self._log(0.12, 1.2, 2, 1) * self._chance(0.7, 2, 1)
+        power = functional.avg_pool1d((noise - noise.roll(4, 2)) ** 2, TICK)
+        swamped = functional.avg_pool1d(power, 5, 1, 2).sqrt() / height
+        swamped = torch.where(failed[:, :, TICK // 2 :: TICK], 9, swamped)
+        signal = torch.where(failed, instead, signal + noise)
+
+        single = self._chance(0.35, 1, 1)
+        signal, swamped, failed = (
+            torch.where(single, value[:, :1], value) for value in (signal, swamped, failed)
+        )
+        return signal, swamped.amin(1), failed.all(1)
+
+    def _artefact(self) -> Tensor:
+        count, _, length = self.artefacts.shape
+        which = torch.randint(count, (self.size, 1, 1), device=self.device)
+        start = torch.randint(length - WINDOW, (self.size, 1, 1), device=self.device)
+        at = start + torch.arange(WINDOW, device=self.device)
+        noise = self.artefacts[which, torch.arange(2, device=self.device)[:, None], at]
+        noise = torch.where(self._chance(0.3, 1, 1), noise.flip(2), noise)
+        return torch.where(self._chance(0.5, 2, 1), -noise, noise)
+
+    def _stretch(self, shortest_s: float, longest_s: float, leads: int) -> Tensor:
+        away = torch.arange(WINDOW, device=self.device) - self._uniform(0, WINDOW, leads, 1)
+        return away.abs() < self._log(shortest_s, longest_s, leads, 1) * RATE_HZ / 2
+
+    def _uniform(self, low: float, high: float, *shape: int) -> Tensor:
+        return low + (high - low) * torch.rand(self.size, *(shape or (1,)), device=self.device)
+
+    def _log(self, low: float, high: float, *shape: int) -> Tensor:
+        return self._uniform(float(np.log(low)), float(np.log(high)), *shape).exp()
+
+    def _chance(self, probability: float, *shape: int) -> Tensor:
+        return self._uniform(0, 1, *shape) < probability
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+
+def _nearest_beat(strip: Strip) -> tuple[np.ndarray, np.ndarray]:
+    """For each frame, the samples from it to the nearest beat, and that beat's label."""
+    frames = np.arange(0, strip.signal.shape[1], FRAME)
+    beats, labels = np.r_[strip.beats, 1e7], np.r_[strip.labels, UNCLASSED].astype(np.uint8)
+    nearest = np.searchsorted((beats[:-1] + beats[1:]) / 2, frames)
+    return (beats[nearest] - frames).astype(np.float32), labels[nearest]
+
+
+def _pull(strip: Strip) -> np.ndarray:
+    """How much each tick draws windows to it: more in VF, and at beats of a scarce class."""
+    pull = 1.0 + 2 * (strip.ticks[VF] > 0)
+    if strip.source in ("mitdb", "svdb"):
+        for label in range(1, UNCLASSED):
+            at = (strip.beats[strip.labels == label] // TICK).astype(int).clip(max=len(pull) - 1)
+            pull[at] += _ECTOPIC_PULL * min(len(pull) / 20 / max(len(at), 1), 5) ** 0.7
+    return pull

@@ -1,0 +1,125 @@
+"""The real recordings that the networks learn from, conditioned and labelled, in one small file."""
+
+import io
+import lzma
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal, condition, usable_heights
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.spans import contains
+from sonocor.formats.recording import Recording
+from sonocor.training.ecg_network import databases
+
+VF, NOISE, AF, BEATS_KNOWN = range(4)
+"""The rows of `Strip.ticks`."""
+UNKNOWN = -1
+UNCLASSED = len(BeatClass)
+"""The label of a beat whose annotators could not class it."""
+
+_STEPS_PER_UNIT = 400
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Two conditioned leads (one lead is given twice) and the truth about them.
+
+    `beats` are positions in samples. `ticks` holds 1, 0 or `UNKNOWN` for each tick and row.
+    A model that is tested on fold k learns from no strip of that fold; -1 is in no fold.
+    """
+
+    source: str
+    fold: int
+    signal: Signal
+    beats: NDArray[np.float64]
+    labels: NDArray[np.uint8]
+    ticks: NDArray[np.int8]
+
+
+def real_strips(data: Path) -> list[Strip]:
+    from sonocor.formats.ecg import read_ecg
+
+    strips = [
+        _annotated(_strip(path.parent.name, fold, read_ecg(path)), databases.reference(path))
+        for path, fold in databases.training_records(data).items()
+    ]
+    for index, (name, (vf, other)) in enumerate(databases.CUDB.items()):
+        strip = _strip("cudb", index % databases.FOLDS, databases.cudb_recording(data, name))
+        in_vf = contains(np.array(vf, float), _tick_times(strip))
+        strip.ticks[VF, contains(np.array(other, float), _tick_times(strip))] = 0
+        strip.ticks[:, in_vf] = np.array([[1], [0], [0], [UNKNOWN]])
+        strips.append(strip)
+    labels = databases.hand_held(data)
+    for path, fold in databases.folded(list(labels)).items():
+        strip = _strip("cinc2017", fold, read_ecg(path))
+        strip.ticks[VF] = 0
+        strip.ticks[NOISE, 6:] = labels[path] == "~"  # most begin with the hands settling
+        if labels[path] != "~":
+            strip.ticks[AF] = labels[path] == "A"
+        strips.append(strip)
+    for name in ("bw", "ma"):
+        strips.append(_strip("noise", -1, read_ecg(data / "nstdb" / name)))
+    return strips
+
+
+def save(strips: list[Strip], path: Path) -> None:
+    arrays = {}
+    for index, strip in enumerate(strips):
+        digital = np.round(strip.signal.clip(-20, 20) * _STEPS_PER_UNIT).astype(np.int16)
+        stored = vars(strip) | {"signal": np.diff(digital, prepend=np.int16(0))}
+        arrays |= {f"{index}.{name}": value for name, value in stored.items()}
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    path.write_bytes(lzma.compress(buffer.getvalue(), preset=1))
+
+
+def load(path: Path) -> list[Strip]:
+    names = [field.name for field in fields(Strip)]
+    with np.load(io.BytesIO(lzma.decompress(path.read_bytes()))) as arrays:
+        stored = [
+            Strip(*(arrays[f"{index}.{name}"][()] for name in names))
+            for index in range(len(arrays) // len(names))
+        ]
+    return [
+        replace(strip, signal=strip.signal.cumsum(axis=1, dtype=np.float32) / _STEPS_PER_UNIT)
+        for strip in stored
+    ]
+
+
+def conditioned_pair(raw: Signal, fs_hz: float) -> Signal:
+    signal = condition(raw, fs_hz).signal
+    return (signal / usable_heights(signal)[:, None])[[0, -1]]
+
+
+def _strip(source: str, fold: int, recording: Recording) -> Strip:
+    signal = conditioned_pair(recording.read(), recording.fs_hz)
+    ticks = np.full((4, signal.shape[1] // TICK), UNKNOWN, np.int8)
+    return Strip(source, fold, signal, np.empty(0), np.empty(0, np.uint8), ticks)
+
+
+def _tick_times(strip: Strip) -> NDArray[np.float64]:
+    return (np.arange(strip.ticks.shape[1]) + 0.5) * TICK / RATE_HZ
+
+
+def _annotated(strip: Strip, truth: databases.Reference) -> Strip:
+    times_s, ticks = _tick_times(strip), strip.ticks
+    ticks[VF], ticks[AF] = contains(truth.vf, times_s), contains(truth.af, times_s)
+    ticks[NOISE] = 0
+    ticks[BEATS_KNOWN] = np.where(ticks[VF], UNKNOWN, 1)
+    ticks[AF, contains(truth.atrial_flutter, times_s)] = UNKNOWN
+    if strip.source == "svdb":
+        ticks[AF, np.interp(times_s, truth.times_s, could_be_af(truth)) > 0] = UNKNOWN
+    labels = np.where(truth.symbols == "Q", UNCLASSED, truth.labels).astype(np.uint8)
+    return replace(strip, beats=truth.times_s * RATE_HZ, labels=labels)
+
+
+def could_be_af(truth: databases.Reference) -> NDArray[np.bool_]:
+    """Beats amid irregular normal beats, in a database whose rhythms nobody marked."""
+    rr_s, normal = np.diff(truth.times_s), truth.labels == BeatClass.N
+    triple = normal[:-2] & normal[1:-1] & normal[2:]
+    uneven = triple & (np.abs(np.diff(rr_s)) > 0.1 * rr_s[1:])
+    counts = [np.convolve(flags, np.ones(61), "same") for flags in (uneven, triple)]
+    return np.pad((counts[0] > 0.4 * counts[1]) & (counts[1] > 15), 1, mode="edge")
