@@ -1,7 +1,6 @@
 """The Image library page: browse labelled images, train on them, and classify a new one."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,8 +21,9 @@ from sonocor.training.clinic import train_library
 from sonocor_desktop.library.gallery import CELL, Gallery
 from sonocor_desktop.library.library_panel import LibraryPanel, narrow_choice
 from sonocor_desktop.library.region_view import RegionView
-from sonocor_desktop.models.answer import AnswerView, show_card
+from sonocor_desktop.models.answer import AnswerView
 from sonocor_desktop.models.training import MethodDialog, TrainingBar
+from sonocor_desktop.models.validation_view import show_card
 from sonocor_desktop.widgets.panels import STRETCH, ask_open_path, button, column, frame, label, row
 from sonocor_desktop.workspace import Host, Page
 
@@ -37,7 +37,7 @@ _DRAW = "Drag a tight box around a lesion to classify that region."
 class LibraryPage(Page):
     def __init__(self, host: Host) -> None:
         super().__init__(host, "&Library")
-        self._case: LibraryCase | None = None
+        self._grey: np.ndarray | None = None
         self._patient = ""
         self.libraries = LibraryPanel(host)
         self.training = TrainingBar(host)
@@ -57,8 +57,7 @@ class LibraryPage(Page):
             ("train", "Train…", self.train, "Ctrl+T", ""),
             ("open", "Classify an image…", self._ask_image, "Ctrl+K", "primary"),
             ("clear", "Clear the region", self.view.clear_region, "Esc", ""),
-            ("card", "Model card", self._open_card, (), "link"),
-            ("validation", "Validation", partial(host.show_page, "models"), (), "link"),
+            ("card", "Model card and validation", self._open_card, (), "link"),
         ):
             action = self.add_action(text, slot, shortcut)
             self.commands[key] = (action,) if role is None else (action, button(text, slot, role))
@@ -82,22 +81,22 @@ class LibraryPage(Page):
         self._classify()
 
     def open_image(self, path: Path) -> None:
-        def read(_: Progress) -> tuple[np.ndarray, float, LibraryCase]:
+        def read(_: Progress) -> tuple[np.ndarray, float]:
             image = read_image(path)
-            return image.frame(0), image.pixel_aspect, LibraryCase.of(image.grey(0))
+            return image.grey(0), image.pixel_aspect
 
-        def show(found: tuple[np.ndarray, float, LibraryCase]) -> None:
-            pixels, aspect, self._case = found
+        def show(found: tuple[np.ndarray, float]) -> None:
+            self._grey, aspect = found
             self._patient = ""
             self.libraries.gallery.clearSelection()
-            self.view.show_image(pixels, None, aspect)
+            self.view.show_image(self._grey, None, aspect)
             self._introduce(path.name, _DRAW)
 
         self.host.jobs.start("Opening the image", read, show, owner=self, key="open")
 
     def show_picture(self, picture: Picture) -> None:
-        self._case, self._patient = picture.case, picture.patient
-        self.view.show_image(self._case.grey, picture.box)
+        self._grey, self._patient = picture.case.grey, picture.patient
+        self.view.show_image(self._grey, picture.box)
         self._introduce(picture.name, _IN_LIBRARY.format(label=picture.label))
 
     def train(self) -> None:
@@ -130,7 +129,7 @@ class LibraryPage(Page):
         right = column(
             label("Model", "heading"),
             self.models,
-            row(buttons["card"], buttons["validation"], STRETCH),
+            row(buttons["card"], STRETCH),
             label("Answer", "heading"),
             self.answer,
             label("Most similar library images", "heading"),
@@ -155,17 +154,18 @@ class LibraryPage(Page):
     def _classify(self) -> None:
         self._enable()
         library, model = self.libraries.library, self.models.currentData()
-        self.answer.show_answer(None, "No image yet." if self._case is None else "Classifying…")
+        self.answer.show_answer(None, "No image yet." if self._grey is None else "Classifying…")
         self.similar.show_pictures(())
         self.similar_note.setText(
             "One for each patient." if library else "Import a library to see them."
         )
-        if self._case is None or not model:
+        if self._grey is None or not model:
             return
-        case, patient = replace(self._case, box=self.view.box), self._patient
+        grey, box, patient = self._grey, self.view.box, self._patient
 
         def work(_: Progress) -> tuple[Classification, list[Picture]]:
-            answer, similar = classify_image(load_model(Path(model), METHODS), case), []
+            case, similar = LibraryCase.of(grey, box), []
+            answer = classify_image(load_model(Path(model), METHODS), case)
             with suppress(Unsuitable):  # the answer gives the reason
                 similar = library.most_similar(case, SIMILAR, patient) if library else []
             return answer, similar

@@ -1,12 +1,11 @@
-"""A model's answer, and its card, as any screen shows them."""
+"""A model's answer, as any screen shows it."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QGridLayout, QProgressBar, QWidget
 
 from sonocor.classifiers import wording
-from sonocor.classifiers.card import Card
 from sonocor.core.classification import Classification
-from sonocor_desktop.widgets.panels import column, label, scrolling
+from sonocor_desktop.widgets.panels import column, label
 
 _CLASSES_SHOWN = 4
 
@@ -53,30 +52,3 @@ class AnswerView(QWidget):
             said = answer.label or "no answer"
             self.verdict.setText(said[0].upper() + said[1:])
         self.remark.setText(f"{answer.reason}\n{answer.model}".strip() if answer else otherwise)
-
-
-def card_facts(card: Card) -> QGridLayout:
-    grid = QGridLayout()
-    grid.setColumnStretch(1, 1)
-    grid.setHorizontalSpacing(16)
-    for line, (name, text) in enumerate(card.facts()):
-        heading, value = label(name, "muted", wrap=True), label(text, wrap=True)
-        heading.setFixedWidth(130)
-        heading.setAlignment(Qt.AlignmentFlag.AlignTop)
-        value.setAlignment(Qt.AlignmentFlag.AlignTop)
-        value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        grid.addWidget(heading, line, 0)
-        grid.addWidget(value, line, 1)
-    return grid
-
-
-def show_card(parent: QWidget, card: Card) -> None:
-    dialog = QDialog(parent)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setWindowTitle("Model card")
-    close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-    close.rejected.connect(dialog.reject)
-    facts = scrolling(label(card.name, "title", wrap=True), card_facts(card))
-    dialog.setLayout(column(facts, close, margin=12))
-    dialog.resize(640, 460)
-    dialog.open()

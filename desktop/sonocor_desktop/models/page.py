@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from sonocor.classifiers import shelf, wording
@@ -51,7 +51,7 @@ class ModelsPage(Page):
     def __init__(self, host: Host) -> None:
         super().__init__(host, "&Models")
         self.models: list[Shelved] = []
-        self.list = QListWidget(textElideMode=Qt.TextElideMode.ElideRight)
+        self.list = QListWidget()
         self.list.setAccessibleName("Models")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.training = TrainingBar(host)
@@ -115,7 +115,7 @@ class ModelsPage(Page):
             origin = "adopted" if model.adopted else "yours" if model.own else "shipped"
             found, kind = model.card.validation, KIND_NAMES.get(model.card.kind, model.card.kind)
             details = (kind, origin, *([f"{found.accuracy.value:.0%}"] if found else []))
-            QListWidgetItem(f"{model.card.name}\n{' · '.join(details)}", self.list)
+            self._list(model.card.name, " · ".join(details))
         paths_shown = [model.path for model in self.models]
         self.list.setCurrentRow(paths_shown.index(show) if show and show in paths_shown else 0)
         self.list.blockSignals(False)
@@ -168,6 +168,13 @@ class ModelsPage(Page):
         card = self.chosen.card
         if path := ask_save_path(self, "Export the validation", f"{card.name}.pdf", "PDF"):
             self._save(path, lambda: write_validation(card, path))
+
+    def _list(self, name: str, details: str) -> None:
+        lines = frame(column(label(name), label(details, "muted"), margin=7, spacing=1), "")
+        item = QListWidgetItem(self.list)
+        item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{name}, {details}")
+        item.setSizeHint(QSize(0, lines.sizeHint().height()))
+        self.list.setItemWidget(item, lines)
 
     def _save(self, path: Path, write: Callable[[], object]) -> None:
         self.host.jobs.start(
@@ -224,7 +231,7 @@ def _standing(model: Shelved) -> tuple[str, str]:
     if card.kind == "library":
         return "Use it on the Image library page.", "muted"
     if card.kind == "ecg":
-        own = "Export it, and name it to `sonocor ecg --model`. It replaces no default."
+        own = "Export it, and give it to the command “sonocor ecg --model”. It replaces no default."
         return own if model.own else "It labels the beats of an ECG.", "muted"
     if shelf.obstacles(card):
         return wording.adoption(card), "warning"

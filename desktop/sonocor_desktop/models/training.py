@@ -66,7 +66,7 @@ class TrainDialog(MethodDialog):
     def __init__(self, parent: QWidget, store: Store) -> None:
         self._labelled = {kind: clinic.labelled_studies(store, kind) for kind in KIND_NAMES}
         first = max(KIND_NAMES, key=lambda kind: len(self._labelled[kind]))
-        note = "The model is validated on patients whom it was not trained on. It judges no study until you adopt it."
+        note = "The model is validated by patient. It judges no study until you adopt it."
         super().__init__(parent, first, note=note)
         self._store = store
         self.work: Work | None = None

@@ -8,6 +8,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QGridLayout,
     QHeaderView,
     QLayout,
     QScrollArea,
@@ -20,7 +23,6 @@ from sonocor.classifiers import wording
 from sonocor.classifiers.card import Card
 from sonocor.classifiers.performance import Validation
 from sonocor_desktop import theme
-from sonocor_desktop.models.answer import card_facts
 from sonocor_desktop.widgets.panels import Tile, column, label, row, scrolling
 
 _ROW_PX = 26
@@ -37,11 +39,38 @@ def validation_view(card: Card) -> QScrollArea:
             row(*tiles),
             label(f"{found.design}. Ranges are 95% confidence intervals.", "muted", wrap=True),
             row(*map(_chart, wording.charts(found)), spacing=14),
-            _table(wording.class_rows(found), "Results for each class"),
+            _table(wording.class_rows(found), "Results for each class", narrow=2),
             label("Confusion matrix", "heading"),
             _confusion(found),
         ]
-    return scrolling(*parts, label("Model card", "heading"), card_facts(card))
+    return scrolling(*parts, label("Model card", "heading"), _facts(card))
+
+
+def show_card(parent: QWidget, card: Card) -> None:
+    dialog = QDialog(parent)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setWindowTitle("Model card")
+    close = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    close.rejected.connect(dialog.reject)
+    title = label(card.name, "title", wrap=True)
+    dialog.setLayout(column(title, validation_view(card), close, margin=12))
+    dialog.resize(900, 640)
+    dialog.open()
+
+
+def _facts(card: Card) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setColumnStretch(1, 1)
+    grid.setHorizontalSpacing(16)
+    for line, (name, text) in enumerate(card.facts()):
+        heading, value = label(name, "muted", wrap=True), label(text, wrap=True)
+        heading.setFixedWidth(130)
+        heading.setAlignment(Qt.AlignmentFlag.AlignTop)
+        value.setAlignment(Qt.AlignmentFlag.AlignTop)
+        value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        grid.addWidget(heading, line, 0)
+        grid.addWidget(value, line, 1)
+    return grid
 
 
 def _chart(chart: wording.Chart) -> QLayout:
@@ -66,17 +95,15 @@ def _chart(chart: wording.Chart) -> QLayout:
     guide = pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine)
     plot.plot(np.array(chart.guide), pen=guide, antialias=True)
     for index, ((name, curve), colour) in enumerate(zip(chart.curves, cycle(theme.SERIES))):
-        dots = {} if name else {"symbol": "o", "symbolSize": 6, "symbolBrush": colour}
+        dots = {} if name else {"symbolPen": None, "symbolSize": 6, "symbolBrush": colour}
         key = escape(name[-24:]) if name and index < len(theme.SERIES) else None
         points = np.clip(curve, 0, (chart.x_max, 1))
-        plot.plot(
-            points, pen=pg.mkPen(colour, width=2), antialias=True, name=key, symbolPen=None, **dots
-        )
+        plot.plot(points, pen=pg.mkPen(colour, width=2), antialias=True, name=key, **dots)
     caption = label(chart.caption, "muted")
     return column(label(chart.title, "heading"), plot, caption, spacing=2)
 
 
-def _table(rows: wording.Rows, name: str) -> QTableWidget:
+def _table(rows: wording.Rows, name: str, narrow: int = 1) -> QTableWidget:
     header, *body = rows
     table = QTableWidget(len(body), len(header), showGrid=False)
     table.setAccessibleName(name)
@@ -95,9 +122,8 @@ def _table(rows: wording.Rows, name: str) -> QTableWidget:
     columns.setFixedHeight(_ROW_PX)
     columns.setMinimumSectionSize(90)
     columns.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-    columns.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
-    if name != "Confusion matrix":
-        columns.setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+    for place in range(narrow):
+        columns.setSectionResizeMode(place, QHeaderView.ResizeMode.ResizeToContents)
     table.setFixedHeight(_ROW_PX * len(rows) + (4 if len(header) < 9 else 20))
     return table
 

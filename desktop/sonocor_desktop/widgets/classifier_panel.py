@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtGui import QAction, QWheelEvent
+from PySide6.QtWidgets import QComboBox, QPushButton, QWidget
 
 from sonocor.classifiers import shelf
 from sonocor.classifiers.card import Card
@@ -14,7 +15,7 @@ from sonocor.classifiers.model_file import read_card
 from sonocor.classifiers.verdict import DEMO, default_model, verdict
 from sonocor.core.classification import Classification
 from sonocor.core.errors import SonocorError
-from sonocor_desktop.models.answer import AnswerView, show_card
+from sonocor_desktop.models.answer import AnswerView
 from sonocor_desktop.widgets.panels import button, column, label
 from sonocor_desktop.workspace import Workspace
 
@@ -34,6 +35,12 @@ _NO_MODEL = (
     "No verdict. The model that comes with Sonocor was trained on simulations, so it does not "
     "judge patients."
 )
+
+
+class _LabelBox(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling the panel must not relabel the study."""
+        event.ignore()
 
 
 class ClassifierPanel(QWidget):
@@ -56,20 +63,21 @@ class ClassifierPanel(QWidget):
         self.train = button("Train on your cases", lambda: workspace.host.show_page("models"))
         self.demonstrate = button("Try the demonstration model", self.try_demonstration)
         self.card = button("Model card", self.open_card, "link")
-        self.label = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.label = _LabelBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self._labelling = self._labelling_part()
         heading = label("Classifier", "heading")
         buttons = (self.again, self.train, self.demonstrate)
         layout = column(heading, self.answer, self.card, *buttons, self._labelling)
         layout.setAlignment(self.card, Qt.AlignmentFlag.AlignLeft)
         self.setLayout(layout)
-        self._actions: dict[QWidget, Any] = {}
+        self._actions: dict[QPushButton, QAction] = {}
         # The workspace fills its own menu after making this panel, and these entries belong last.
         QTimer.singleShot(0, self, self._add_menu)
+        QTimer.singleShot(0, self, self._show_label)
         workspace.edited.connect(self._show_label)
         if self._default:
             # Import the estimator's library now, so that the first verdict does not wait for it.
-            workspace.host.jobs.start("", lambda _: methods[0].estimator(), owner=self)
+            workspace.host.jobs.start("", lambda _: methods[0].estimator(), owner=workspace)
         self._show(None)
 
     def show_case(self, case: Any, classification: Classification | None) -> None:
@@ -77,7 +85,6 @@ class ClassifierPanel(QWidget):
         self._workspace.host.jobs.cancel_all(self)
         self._case, self._stored = case, classification
         self._show(classification)
-        self._show_label()
 
     def classify(self) -> None:
         self._run(None, self.classified.emit)
@@ -86,6 +93,8 @@ class ClassifierPanel(QWidget):
         self._run(DEMO, self._show)
 
     def open_card(self) -> None:
+        from sonocor_desktop.models.validation_view import show_card
+
         paths = (shelf.demonstration_model(self._kind), *shelf.own_models())
         title = self.answer.answer.model if self.answer.answer else ""
         if card := next((c for c in map(_card_of, paths) if c and c.title == title), None):
@@ -154,7 +163,6 @@ class ClassifierPanel(QWidget):
 
     def _show_label(self) -> None:
         editor = self._workspace.editor
-        self.label.setEnabled(editor is not None)
         self.label.setCurrentText(editor.study.label if editor else "")
 
     def _save_label(self) -> None:

@@ -1,6 +1,7 @@
 """Labelled cases, their features, and their division into folds by patient."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Generic
 
@@ -12,6 +13,7 @@ from sonocor.core.progress import Progress, silent
 
 FOLDS = 5
 MAX_CLASSES = 50
+_VARY_EVERY = 3
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,10 @@ class Example(Generic[Case]):
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """A row for each case. `left_out` holds the name of each case that has none, and why."""
+    """A row for each case. `left_out` holds the name of each case that has none, and why.
+
+    `varied` holds, for some rows, the features of an altered copy of the case.
+    """
 
     features: np.ndarray
     signatures: np.ndarray
@@ -39,6 +44,7 @@ class FeatureTable:
     conditions: dict[str, tuple[float | None, ...]] = field(default_factory=dict)
     left_out: tuple[tuple[str, str], ...] = ()
     synthetic: bool = False
+    varied: dict[int, np.ndarray] = field(default_factory=dict)
 
 
 def tabulate(
@@ -46,7 +52,9 @@ def tabulate(
 ) -> FeatureTable:
     check_enough([e.label for e in examples], [e.patient for e in examples])
     conditions = {c.field: c.seen_in([e.case for e in examples]) for c in method.conditions}
-    kept, vectors, areas, left_out = [], [], [], []
+    kept: list[Example[Case]] = []
+    vectors, areas, left_out, varied = [], [], [], {}
+    rng = np.random.default_rng(0)
     for done, example in enumerate(examples):
         progress(done / len(examples), "Measuring features")
         case = method.as_trained(example.case, conditions)
@@ -55,6 +63,9 @@ def tabulate(
         except Unsuitable as reason:
             left_out.append((example.name, str(reason)))
             continue
+        if method.vary and done % _VARY_EVERY == 0:
+            with suppress(Unsuitable):
+                varied[len(kept)] = method.features(method.vary(case, rng))
         kept.append(example)
         if method.area:
             areas.append(method.area(case))
@@ -73,6 +84,7 @@ def tabulate(
         conditions=conditions,
         left_out=tuple(left_out),
         synthetic=any(example.synthetic for example in kept),
+        varied=varied,
     )
 
 

@@ -65,6 +65,8 @@ class Method(Generic[Case]):
 
     `signature` is the vector by which foreign input is recognised: up to a few hundred roughly
     normal numbers, by default the features. `area` measures a case's outline, for the baseline.
+    `vary` makes a case look as other equipment might have given it. Such copies are trained on
+    beside their originals, and never tested on.
     Modules that hold methods import scikit-learn only when `estimator` is called.
 
     A method that needs a region drawn on the image says by `applies` whether a case has one. Its
@@ -80,6 +82,7 @@ class Method(Generic[Case]):
     conditions: tuple[Condition, ...] = ()
     signature: Callable[[Case], np.ndarray] | None = None
     area: Callable[[Case], float] | None = None
+    vary: Callable[[Case, np.random.Generator], Case] | None = None
     applies: Callable[[Case], bool] = lambda case: True
     fallback: "Method[Case] | None" = None
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-MARGIN = 1.25
+MARGIN = 1.1
 """How far beyond the 99th percentile of held-out training cases a case may lie."""
 
 

@@ -120,12 +120,15 @@ class _Trial:
 
         estimator = self.method.estimator()
         name, last = estimator.steps[-1] if hasattr(estimator, "steps") else ("", estimator)
+        copies = {row: features for row, features in self.table.varied.items() if rows[row]}
+        features = np.vstack([self.table.features[rows], *copies.values()])
+        sources = [*np.flatnonzero(rows), *copies]
         extra = {}
         if "groups" in inspect.signature(last.fit).parameters:
-            extra[f"{name}__groups" if name else "groups"] = self.table.patients[rows]
+            extra[f"{name}__groups" if name else "groups"] = self.table.patients[sources]
         # A network that stops at its epoch limit is judged like any other: by the validation.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return estimator.fit(self.table.features[rows], self.truth[rows], **extra)
+            return estimator.fit(features, self.truth[sources], **extra)
 
     def answers(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Scores, and where it is undecided, of the estimator fitted to `rows`, on the others."""
@@ -206,7 +209,7 @@ class _Trial:
         from sklearn.linear_model import LogisticRegression
 
         size = np.log(areas)[:, None]
-        alone = replace(self.table, features=size, signatures=size, areas=None, folds=self.folds)
+        alone = FeatureTable(size, size, self.table.labels, self.table.patients, self.folds)
         found = validate(replace(self.method, estimator=LogisticRegression), alone)
         return AreaBaseline(found.accuracy, found.auc)
 

@@ -51,7 +51,7 @@ def command(
             print_json({"file": str(file), **asdict(answer)})
             return
         facts = [*ranked(answer), ("Model", answer.model)]
-        if answer.simulated:
+        if answer.simulated and answer.label:
             facts.append(("Caution", DEMONSTRATION))
         print_facts(f"{file}: {answer.label or f'no answer. {answer.reason}'}", facts)
 

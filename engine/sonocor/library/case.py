@@ -37,22 +37,25 @@ class Box:
 
 @dataclass(frozen=True)
 class LibraryCase:
+    """`inside` is what the box holds, cut out before the image was reduced."""
+
     grey: np.ndarray
     box: Box | None = None
+    inside: np.ndarray | None = None
 
     @classmethod
     def of(cls, grey: np.ndarray, box: Box | None = None) -> Self:
         """Keep no more pixels than the methods use, so that thousands of cases fit in memory."""
-        picture = Image.fromarray(grey)
-        picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS, None)
-        return cls(np.asarray(picture), box)
+        if box is None:
+            return cls(_reduced(grey))
+        left, top, right, bottom = np.clip(
+            box.edges(grey.shape), 0, np.tile(grey.shape[::-1], 2) - 1
+        ).astype(int)
+        return cls(_reduced(grey), box, _reduced(grey[top : bottom + 1, left : right + 1]))
 
     def cut_out(self) -> "LibraryCase":
-        """The region as an image of its own."""
-        if self.box is None:
-            return self
-        left, top, right, bottom = (max(0, int(edge)) for edge in self.box.edges(self.grey.shape))
-        return LibraryCase(self.grey[top : bottom + 1, left : right + 1])
+        """The region, if there is one, as an image of its own."""
+        return self if self.inside is None else LibraryCase(self.inside)
 
     def view(self, side: int, box: Box | None = None) -> np.ndarray:
         """The image, or a box of it, resampled to a square. Beyond the image it is black."""
@@ -64,3 +67,9 @@ class LibraryCase:
         piece = picture.crop(tuple(outer.tolist())).convert("F")
         inner = tuple((edges - np.tile(outer[:2], 2)).tolist())
         return np.asarray(piece.resize((side, side), Image.Resampling.BILINEAR, inner))
+
+
+def _reduced(grey: np.ndarray) -> np.ndarray:
+    picture = Image.fromarray(grey)
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.LANCZOS, None)
+    return np.asarray(picture)

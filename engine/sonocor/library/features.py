@@ -21,8 +21,14 @@ _RING_SIDE = 48
 
 
 def pixels(case: LibraryCase, side: int) -> np.ndarray:
-    """The paper's input: the image's standardised pixels in raster order."""
-    return _whole(case, side).ravel()
+    """The paper's input: the image's standardised pixels in raster order.
+
+    The paper has no filter. Without one, noise scatters the labels of neighbouring pixels, on
+    which every rule rests, and few noisy images are recognised.
+    """
+    from scipy.ndimage import median_filter
+
+    return _standardised(_blur(median_filter(_whole(case, side), 3), 1)).ravel()
 
 
 def whole_features(case: LibraryCase) -> np.ndarray:
@@ -75,6 +81,21 @@ def region_signature(case: LibraryCase) -> np.ndarray:
     return np.concatenate(
         [whole_signature(case), _place(box), [inside.mean(), np.log(inside.std() + 1e-3)]]
     )
+
+
+def varied(case: LibraryCase, rng: np.random.Generator) -> LibraryCase:
+    """Another contrast, sharpness and noise, and a box that is drawn a little differently.
+
+    Without such copies the finest rules learn how the training images happened to be resampled.
+    """
+    image = 255 * (_blur(case.view(128), rng.uniform(0.1, 0.8)) / 255) ** rng.lognormal(0, 0.2)
+    image += rng.normal(0, image.std() * max(rng.uniform(-0.25, 0.25), 0), image.shape)
+    box = case.box
+    if box:
+        size = np.array([box.width, box.height])
+        centre = (box.cx, box.cy) + size * rng.normal(0, 0.07, 2)
+        box = Box(*centre.tolist(), *(size * rng.lognormal(0.05, 0.15, 2)).tolist())
+    return LibraryCase(np.clip(np.rint(image), 0, 255).astype(np.uint8), box)
 
 
 def _region(case: LibraryCase) -> Box:

@@ -34,6 +34,7 @@ WHOLE = Method[LibraryCase](
     "cells at two scales, with a linear output layer.",
     features=features.whole_features,
     estimator=partial(_output_layer, features.WHOLE_BLOCKS),
+    vary=features.varied,
     signature=features.whole_signature,
 )
 REGION = Method[LibraryCase](
@@ -44,6 +45,7 @@ REGION = Method[LibraryCase](
     "the image and over cells and rings of the drawn region, with a linear output layer.",
     features=features.region_features,
     estimator=partial(_output_layer, features.REGION_BLOCKS),
+    vary=features.varied,
     signature=features.region_signature,
     applies=lambda case: case.box is not None,
     fallback=WHOLE,

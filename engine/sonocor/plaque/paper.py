@@ -33,7 +33,11 @@ def wavelet_features(patch: Patch, names: tuple[str, ...]) -> np.ndarray:
 
 
 def profile_features(patch: Patch) -> np.ndarray:
-    """Texture at two scales, the spread of greys, where the greys lie, and the outline's shape."""
+    return np.concatenate([_content(patch), _shape(patch)])
+
+
+def _content(patch: Patch) -> np.ndarray:
+    """Texture at several scales, the spread of greys, where the greys lie, and size."""
     from scipy import ndimage
 
     grey, mask = _standard(patch)
@@ -58,7 +62,7 @@ def profile_features(patch: Patch) -> np.ndarray:
                 middle[depth <= np.quantile(depth, 0.25)].mean() - core,
                 middle[rows <= np.median(rows)].mean() - middle[rows >= np.median(rows)].mean(),
             ],
-            _shape(patch),
+            [np.log(area(patch))],
         ]
     )
 
@@ -76,7 +80,7 @@ def _wavelet(grey: np.ndarray, mask: np.ndarray, names: tuple[str, ...]) -> np.n
 
 
 def _shape(patch: Patch) -> np.ndarray:
-    """Size, height over width, elongation, hollows, and departure from an ellipse."""
+    """Height over width, elongation, hollows, and departure from an ellipse."""
     from scipy.spatial import ConvexHull
 
     points = np.argwhere(patch.inside)[:, ::-1] * np.array(patch.mm_per_px or (1.0, 1.0))
@@ -91,17 +95,12 @@ def _shape(patch: Patch) -> np.ndarray:
     outside_ellipse = np.mean(radius_squared > 4)
     return np.log(
         [
-            area(patch),
             spread[1, 1] / spread[0, 0],
             wide / narrow,
             hollows + 0.03,
             outside_ellipse + 0.01,
         ]
     )
-
-
-def _signature(patch: Patch) -> np.ndarray:
-    return np.append(wavelet_features(patch, bior.SIZE_FREE_FEATURES), np.log(area(patch)))
 
 
 def _network() -> Any:
@@ -121,7 +120,7 @@ def _logistic() -> Any:
     return make_pipeline(StandardScaler(), LogisticRegression(C=0.5))
 
 
-_method = partial(Method[Patch], "plaque", conditions=_CONDITIONS, signature=_signature, area=area)
+_method = partial(Method[Patch], "plaque", conditions=_CONDITIONS, area=area)
 PROFILE = _method(
     "profile",
     "Texture, greys and shape",
@@ -137,6 +136,7 @@ PAPER = _method(
     "the outline's size.",
     partial(wavelet_features, names=bior.PAPER_FEATURES),
     _network,
+    signature=_content,
 )
 SIZE_FREE = _method(
     "bior-size-free",
@@ -144,5 +144,6 @@ SIZE_FREE = _method(
     "Eight wavelet features that do not depend on the outline's size.",
     partial(wavelet_features, names=bior.SIZE_FREE_FEATURES),
     _network,
+    signature=_content,
 )
 METHODS = (PROFILE, PAPER, SIZE_FREE)

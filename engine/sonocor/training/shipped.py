@@ -66,7 +66,7 @@ def build_brain(data: Path, folder: Path, progress: Progress = silent) -> None:
             "For research only.",
             "It assumes that the slice shows one of these three tumours: it has no class for a "
             "healthy brain or another disease.",
-            "A region should be the tight box around the tumour.",
+            "The slice should be upright, and a region the tight box around the tumour.",
         ),
     )
     model = learn(REGION, examples, provenance, part(progress, 0.1, 1)).model
