@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QWidget
 
 from sonocor_desktop.widgets.panels import add_action
 
@@ -54,7 +54,8 @@ class Actions:
 
 
 def tool_button(target: QAction | QMenu, text: str = "") -> QToolButton:
-    widget = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+    widget = QToolButton()
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     if isinstance(target, QMenu):
         widget.setMenu(target)
         widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -63,4 +64,12 @@ def tool_button(target: QAction | QMenu, text: str = "") -> QToolButton:
     else:
         target.setIconText(text)
         widget.setDefaultAction(target)
+    return widget
+
+
+def combo(name: str, items: Sequence[str] = ()) -> QComboBox:
+    """A drop-down list, with the name that a screen reader gives it."""
+    widget = QComboBox(maxVisibleItems=20)
+    widget.setAccessibleName(name)
+    widget.addItems(items)
     return widget

@@ -77,7 +77,7 @@ class Desk(QObject):
     def place_s(self) -> float:
         """Where the clinician is looking: at the selection if it is in view, or else the centre."""
         chosen, end_s = self.selection, self.start_s + self.window_s
-        places = [chosen.cursor_s, chosen.span and chosen.span.start_s]
+        places = [chosen.cursor_s, chosen.span.start_s if chosen.span else None]
         if self.state and len(chosen.indices) == 1:
             places.append(self.state.time_s(chosen.indices[0]))
         inside = (p for p in places if p is not None and self.start_s <= p <= end_s)

@@ -1,7 +1,6 @@
 """The list of episodes and ectopic beats, and stepping from one to the next."""
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox
 
 from sonocor.ecg.episodes import Episode, Kind
 from sonocor.ecg.findings import findings
@@ -9,6 +8,7 @@ from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import LABEL_NAMES, LETTERS, EcgState
 from sonocor.ecg.wording import KIND_NAMES, episode_title
 from sonocor_desktop.ecg import ink
+from sonocor_desktop.ecg.actions import combo
 from sonocor_desktop.ecg.desk import Desk, Pane
 from sonocor_desktop.ecg.listing import Line, Listing
 from sonocor_desktop.widgets.panels import column, row
@@ -21,9 +21,8 @@ class EventsPanel(Pane):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.which = QComboBox(accessibleName="Kind of event", maxVisibleItems=20)
-        self.order = QComboBox(accessibleName="Order of the events")
-        self.order.addItems(["By time", "Longest"])
+        self.which = combo("Kind of event")
+        self.order = combo("Order of the events", ["By time", "Longest"])
         self.list = Listing("Events", when_empty="None were found.")
         self._times_s, self._sources, self._places = np.empty(0), np.empty(0, int), np.empty(0, int)
         choices = row(self.which, self.order, margin=8)

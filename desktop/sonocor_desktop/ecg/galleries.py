@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from sonocor.ecg import notes
 from sonocor.ecg.episodes import Episode
@@ -12,6 +12,7 @@ from sonocor.ecg.templates import Template, evenly, oddest_first, templates, typ
 from sonocor.ecg.wording import count, percent, urgent_title
 from sonocor_desktop import theme
 from sonocor_desktop.ecg import ink
+from sonocor_desktop.ecg.actions import combo
 from sonocor_desktop.ecg.desk import Desk, Pane, Selection
 from sonocor_desktop.ecg.tiles import Tile, Tiles
 from sonocor_desktop.widgets.panels import STRETCH, column, frame, label, row
@@ -67,8 +68,7 @@ class TemplateGallery(Gallery):
         super().__init__(desk, "Templates", (124, 118))
         self.templates: list[Template] = []
         self._filled: EcgState | None = None
-        self.shown = QComboBox(accessibleName="Class of the templates")
-        self.shown.addItems(["All classes", *LABEL_NAMES])
+        self.shown = combo("Class of the templates", ["All classes", *LABEL_NAMES])
         self.shown.currentIndexChanged.connect(self.renew)
         self.shown.activated.connect(lambda: self.tiles.setFocus())
         self.add_to_bar(self.shown)
@@ -117,8 +117,7 @@ class BeatGallery(Gallery):
         self.indices = np.empty(0, np.intp)
         self._samples = np.empty(0, np.int64)
         self._filled: EcgState | None = None
-        self.order = QComboBox(accessibleName="Order of the beats")
-        self.order.addItems(["Oddest first", "In order of time"])
+        self.order = combo("Order of the beats", ["Oddest first", "In order of time"])
         self.order.currentIndexChanged.connect(self._sort)
         self.order.activated.connect(lambda: self.tiles.setFocus())
         self.add_to_bar(self.order)

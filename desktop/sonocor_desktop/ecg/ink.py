@@ -57,7 +57,7 @@ def polygon(x: ArrayLike, y: ArrayLike) -> QPolygonF:
     shape = QPolygonF()
     shape.resize(len(points))
     if len(points):
-        memory = shiboken6.VoidPtr(shape.data(), 16 * len(points), True)
+        memory = shiboken6.VoidPtr(shape.data(), 16 * len(points), True)  # type: ignore[call-arg, arg-type]
         np.frombuffer(memory, np.float64)[:] = points.ravel()  # type: ignore[call-overload]
     return shape
 

@@ -84,7 +84,9 @@ class Listing(QTableView):
     chosen = Signal(int)
 
     def __init__(self, name: str, line_px: int = 23, when_empty: str = "") -> None:
-        super().__init__(showGrid=False, tabKeyNavigation=False, accessibleName=name)
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
+        self.setAccessibleName(name)
         self.line_px, self._when_empty = line_px, when_empty
         self._model = _Model(self)
         self.setModel(self._model)

@@ -11,11 +11,12 @@ from sonocor.core.progress import Progress
 from sonocor.ecg import edits, notes, summary
 from sonocor.ecg.modality import find_beats
 from sonocor.ecg.state import Criteria, EcgState
+from sonocor_desktop.ecg.actions import combo
 from sonocor_desktop.ecg.desk import Desk, Pane
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from sonocor_desktop.widgets.panels import STRETCH, button, column, label, row, scrolling
 
-METHODS = {"Default analyser": "default", "Wavelets and PNN (published method)": "pnn"}
+METHODS = {"Default analyser": "", "Wavelets and PNN (published method)": "pnn"}
 _CRITERIA = {
     "pause_s": ("&Pause, from", " s", 1.0, 10.0),
     "long_pause_s": ("&Urgent pause, from", " s", 1.0, 10.0),
@@ -32,7 +33,8 @@ class MethodPanel(Pane):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.labelled, self.criteria = label(wrap=True), label(role="muted", wrap=True)
-        self.method = QComboBox(accessibleName="Analyser", minimumContentsLength=12)
+        self.method = combo("Analyser")
+        self.method.setMinimumContentsLength(12)
         self.method.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
@@ -69,11 +71,11 @@ class MethodPanel(Pane):
             self.method.addItem(title, path)
 
     def analyse_again(self, model: str | None = None) -> None:
-        desk, chosen = self.desk, model or self.method.currentData()
+        desk, chosen = self.desk, self.method.currentData() if model is None else model
         self.method.setCurrentIndex(self.method.findData(chosen))
         desk.jobs.start(
             "Analysing again",
-            lambda progress: find_beats(desk.recording, progress, chosen),
+            lambda progress: find_beats(desk.recording, progress, chosen or None),
             lambda analysis: desk.do(lambda _: edits.reanalyse(desk.recording, analysis)),
             owner=self,
             key="analysis",

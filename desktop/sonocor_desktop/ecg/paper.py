@@ -148,8 +148,8 @@ class Paper(QWidget):
                 pulse_y = baseline - self.px_per_mv * np.array([0, 0, 1, 1, 0, 0])
                 ink.curve(painter, pulse_x, pulse_y, colours.muted, bold=False)
             name = desk.recording.leads[lead][:16]
-            at = (left + 6, baseline - 26) if start else (2, baseline + 16)
-            ink.text(painter, *at, name, colours.accent, bold=True)
+            name_x, name_y = (left + 6, baseline - 26) if start else (2, baseline + 16)
+            ink.text(painter, name_x, name_y, name, colours.accent, bold=True)
 
     def _band(self, start_s: float, end_s: float, top: float, height: float) -> QRectF:
         left, right = max(self.x_of(start_s), self.left), min(self.x_of(end_s), self.width())

@@ -38,10 +38,10 @@ class Plot(QWidget):
         return QRectF(self.rect()).adjusted(left, top, -right, -bottom)
 
     def x_of(self, values: np.ndarray | float) -> np.ndarray:
-        return np.interp(values, self.x_range, (self.area.left(), self.area.right()))
+        return np.asarray(np.interp(values, self.x_range, (self.area.left(), self.area.right())))
 
     def y_of(self, values: np.ndarray | float) -> np.ndarray:
-        return np.interp(values, self.y_range, (self.area.bottom(), self.area.top()))
+        return np.asarray(np.interp(values, self.y_range, (self.area.bottom(), self.area.top())))
 
     def values_at(self, point: QPointF) -> tuple[float, float]:
         area = self.area

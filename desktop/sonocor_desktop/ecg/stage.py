@@ -37,12 +37,13 @@ class Stage(QWidget):
         if len(desk.recording.leads) > 3:
             self.views[f"{len(desk.recording.leads)}-lead"] = None
         self.page: QWidget | None = None
-        self._pages = QStackedWidget(minimumHeight=150)
+        self._pages = QStackedWidget()
+        self._pages.setMinimumHeight(150)
         for page in *filter(None, self.views.values()), self.beats, self.urgent:
             self._pages.addWidget(page)
         self._pages.hide()
 
-        self.tabs = QTabBar(drawBase=False, expanding=False, accessibleName="View")
+        self.tabs = QTabBar(drawBase=False, expanding=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for name in self.views:
             self.tabs.addTab(name)

@@ -30,7 +30,8 @@ class EcgWorkspace(Workspace[Recording, EcgState]):
         self.headlines, self.review = Headlines(desk), ReviewPanel(desk)
         self.findings, self.events = FindingsPanel(desk), EventsPanel(desk)
         self.diary, self.method = DiaryPanel(desk), MethodPanel(desk)
-        self.side = QTabWidget(usesScrollButtons=False, enabled=False)
+        self.side = QTabWidget(usesScrollButtons=False)
+        self.side.setEnabled(False)
         self.side.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for name in "Review", "Findings", "Events", "Diary", "Method":
             self.side.addTab(getattr(self, name.lower()), name)

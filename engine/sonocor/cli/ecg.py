@@ -20,7 +20,9 @@ def command(
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option("--model", metavar="M", help='"default", "pnn", or a model file.'),
+        typer.Option(
+            "--model", metavar="M", help='"pnn" for the published method, or a model file.'
+        ),
     ] = None,
     annotations: Annotated[
         Path | None,

@@ -25,7 +25,7 @@ class Filter:
     low_pass_hz: float = 0.0
     mains_hz: float = 0.0
 
-    def gain(self, hz: NDArray[np.float64]) -> NDArray[np.float64]:
+    def gain(self, hz: NDArray[np.floating]) -> NDArray[np.floating]:
         """Butterworth magnitudes, 3 dB down at each corner, and a notch 1 Hz wide."""
         gain = np.ones_like(hz)
         if self.high_pass_hz:
@@ -87,8 +87,8 @@ class Viewer:
             signal = np.pad(
                 signal, ((0, 0), (margin - before, short - margin + before)), "symmetric"
             )
-        filtered = np.fft.irfft(np.fft.rfft(signal) * self._gain)[:, margin - before :]
-        filtered = filtered[:, : raw.shape[1]].astype(np.float32, copy=False)
+        whole = np.fft.irfft(np.fft.rfft(signal) * self._gain)[:, margin - before :]
+        filtered = whole[:, : raw.shape[1]].astype(np.float32, copy=False)
         filtered[missing] = np.nan
         return filtered[:, wanted]
 

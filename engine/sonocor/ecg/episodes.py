@@ -86,8 +86,8 @@ class Episodes:
         return float(self.duration_s.sum())
 
     def where(self, chosen: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Episodes":
-        columns = self.start_s, self.end_s, self.beats, self.rate_bpm
-        return Episodes(self.kind, *(column[chosen] for column in columns))
+        start_s, end_s = self.start_s[chosen], self.end_s[chosen]
+        return Episodes(self.kind, start_s, end_s, self.beats[chosen], self.rate_bpm[chosen])
 
     def overlapping(self, start_s: float, end_s: float) -> "Episodes":
         first = np.searchsorted(self.end_s, start_s)
@@ -122,7 +122,8 @@ def find_episodes(rhythm: Rhythm, criteria: Criteria) -> dict[Kind, Episodes]:
 
 
 def _stretches(kind: Kind, rows: spans.Rows) -> Episodes:
-    return Episodes(kind, *rows.T, np.zeros(len(rows), np.intp), np.full(len(rows), np.nan))
+    start_s, end_s = rows.T
+    return Episodes(kind, start_s, end_s, np.zeros(len(rows), np.intp), np.full(len(rows), np.nan))
 
 
 def _from_beats(

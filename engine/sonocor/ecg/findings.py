@@ -147,7 +147,7 @@ def unseen(state: EcgState) -> list[Episode]:
 
 def intervals_ms(state: EcgState) -> dict[str, float]:
     """The calliper measurements, with QTc from the RR interval before the measured beat."""
-    measured = {
+    measured: dict[str, float] = {
         name: 1000 * (state.intervals[name].end_s - state.intervals[name].start_s)
         for name in ("PR", "QRS", "QT")
         if name in state.intervals

@@ -79,7 +79,8 @@ def queue(state: EcgState, length: int = 12) -> list[Check]:
     if not len(indices):
         return []
     pool, stands_for = _pool(state, indices, rows)
-    decided, answers = (column[-4 * _EXAMPLES :] for column in _examples(state))
+    decided, answers = _examples(state)
+    decided, answers = decided[-4 * _EXAMPLES :], answers[-4 * _EXAMPLES :]
     chances = _softmax(_scores(state, space, indices[pool], rows[pool], decided, answers))
     own = np.arange(len(pool)), beats.labels[indices[pool]]
     doubt = 1 - chances[own]

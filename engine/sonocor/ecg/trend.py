@@ -67,7 +67,7 @@ def trend(rhythm: Rhythm, step_s: float, offset_s: float = 0.0) -> Trend:
     """Bins that start on round clock times. An interval belongs to the bin in which it ends."""
     inner_s = _round_times_s(0, rhythm.duration_s, step_s, offset_s)
     edges_s = np.r_[0, inner_s[inner_s > 0], rhythm.duration_s]
-    cuts = np.searchsorted(rhythm.times_s[1:], edges_s)
+    cuts = np.asarray(np.searchsorted(rhythm.times_s[1:], edges_s))
     empty = cuts[1:] == cuts[:-1]
 
     def by_bin(combine: np.ufunc, values: NDArray[np.float64], neutral: float) -> NDArray:

@@ -47,9 +47,9 @@ def rate_trend(found: Findings) -> Figure:
         lane.bars(bins.edges_s, values, colour)
         top += height + 0.9
     for time_s, text in time_ticks(clock, 0, clock.duration_s, 9):
-        x = float(axes.x(time_s))
-        canvas.lines(x, top - 0.9, x, top + 0.2, MUTED, 0.15)
-        canvas.text(x, top + 2.8, text, 2.3, MUTED, "middle")
+        at = float(axes.x(time_s))
+        canvas.lines(at, top - 0.9, at, top + 0.2, MUTED, 0.15)
+        canvas.text(at, top + 2.8, text, 2.3, MUTED, "middle")
     step = length(float(np.diff(bins.edges_s).max())).replace(".0", "")
     return canvas.figure(
         "",
