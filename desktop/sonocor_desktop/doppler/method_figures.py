@@ -13,6 +13,7 @@ from sonocor.doppler.paper.clip import FS_HZ, Clip
 from sonocor.doppler.paper.methods import METHODS, NETWORKS, Network
 
 MODE_NAMES = (*(f"IMF {n + 1}" for n in range(features.MODES)), "Residue")
+_FOR_AND_AGAINST: tuple[str, ...] = ("another class", "this class")
 
 
 @dataclass(frozen=True)
@@ -92,12 +93,12 @@ def network_output(clip: Clip, path: Path | None) -> Figure:
         raise Unsuitable(f"The model abstains. {answer.reason}")
     outputs = model.estimator[-1].outputs(model.estimator[:-1].transform(inputs))[0]
     classes = model.card.classes
-    if len(outputs) == 1:
+    if len(outputs) > 1:
+        caption = f"{network.title} has an output for each class."
+        names, quadrants = classes, _FOR_AND_AGAINST
+    else:
         caption = f"{network.title} gives {outputs[0].real:.2f} + {outputs[0].imag:.2f}i."
         names, quadrants = ("",), classes
-    else:
-        caption = f"{network.title} has an output for each class."
-        names, quadrants = classes, ("not this class", "this class")
     if model.card.simulated:
         caption += " It was trained on simulations: a demonstration, not a finding."
     points = zip(names, outputs[:, None], strict=True)

@@ -73,16 +73,23 @@ class MethodPanel(QWidget):
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.caption.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
 
-        self.start = QDoubleSpinBox(suffix=" s", singleStep=0.1, accessibleName="Window start")
+        self.start = QDoubleSpinBox(suffix=" s", singleStep=0.1)
         self.start.setKeyboardTracking(False)
-        self.slider = QSlider(Qt.Orientation.Horizontal, singleStep=10, pageStep=_STEPS_A_SECOND)
-        self.slider.setAccessibleName("Window start")
-        self.mains = QComboBox(accessibleName="Mains notch")
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setSingleStep(_STEPS_A_SECOND // 10)
+        self.slider.setPageStep(_STEPS_A_SECOND)
+        self.mains, self.step, self.network = QComboBox(), QComboBox(), QComboBox()
+        for control, name in (
+            (self.start, "Window start"),
+            (self.slider, "Window start"),
+            (self.mains, "Mains notch"),
+            (self.step, "Step of the method"),
+            (self.network, "Network"),
+        ):
+            control.setAccessibleName(name)
         for hz in MAINS_HZ:
             self.mains.addItem(f"{hz} Hz notch", hz)
-        self.step = QComboBox(accessibleName="Step of the method")
         self.step.addItems(list(Step))
-        self.network = QComboBox(accessibleName="Network")
         for key, network in NETWORKS.items():
             self.network.addItem(network.title, key)
         self.network.setCurrentText(DEFAULT.title)

@@ -46,10 +46,10 @@ class _Network(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, index = np.unique(y, return_inverse=True)
-        inputs = _with_bias(self._inputs(X))
+        inputs = _with_bias(self._inputs(rows))
         targets = self._targets(np.eye(len(self.classes_))[index])
         random = check_random_state(self.random_state)
         self.hidden_weights_ = self._random(random, self.hidden, inputs.shape[1])
@@ -66,8 +66,8 @@ class _Network(ClassifierMixin, BaseEstimator):
     def outputs(self, X: ArrayLike) -> Numbers:
         """What the output layer gives for each row."""
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=np.float64)
-        return self._forward(_with_bias(self._inputs(X)))
+        rows = validate_data(self, X, reset=False, dtype=np.float64)
+        return self._forward(_with_bias(self._inputs(rows)))
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """The outputs as shares of their sum, which is not a calibration."""
@@ -135,7 +135,7 @@ class CVANN(_Network):
 
     def undecided(self, X: ArrayLike) -> NDArray[np.bool_]:
         """Which rows give an output in the lower half of the unit square, where no class lies."""
-        return (self.outputs(X).imag < 0.5).any(axis=1)
+        return self.outputs(X).imag.min(axis=1) < 0.5
 
     def _inputs(self, X: Numbers) -> Numbers:
         paired = np.pad(X, ((0, 0), (0, X.shape[1] % 2)))

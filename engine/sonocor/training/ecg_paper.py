@@ -99,7 +99,7 @@ def _tabulate(
         step = part(progress, index / len(recordings), (index + 1) / len(recordings))
         digest = hashlib.sha256()
         for beats in cut_beats(recording, marks, step):
-            digest.update(beats.windows)
+            digest.update(beats.windows.tobytes())
             kept = random.random(len(beats.samples)) < MAX_BEATS / len(recordings) / len(marks)
             features.append(feature_set(beats.relative())[kept])
             labels.append(classes[np.searchsorted(marks, beats.samples[kept])])

@@ -8,6 +8,7 @@ only for the probe frequency and angle that it was trained on.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -67,7 +68,7 @@ class Network:
             f"A {numbers}-valued network with {self.hidden} hidden nodes, on {self.inputs}, "
             "from 2 s of sound (Ceylan, Ceylan, Özbay and Kara 2008)."
         )
-        return _method(self.title.lower(), self.title, description, self.features, self.estimator)
+        return _method(self.title, description, self.features, self.estimator)
 
 
 def _standardised(classifier: Any) -> Any:
@@ -83,8 +84,14 @@ def _svm() -> Any:
     return _standardised(LinearSVC(dual=False))
 
 
-def _method(*parts: Any) -> Method[Clip]:
-    return Method("doppler", *parts, conditions=CONDITIONS, signature=features.signature)
+def _method(
+    title: str,
+    description: str,
+    measure: Callable[[Clip], np.ndarray],
+    estimator: Callable[[], Any],
+) -> Method[Clip]:
+    key, signature = title.lower(), features.signature
+    return Method("doppler", key, title, description, measure, estimator, CONDITIONS, signature)
 
 
 NETWORKS = {
@@ -104,7 +111,6 @@ NETWORKS = {
     )
 }
 EMD_SVM = _method(
-    "emd-ssa-svm",
     "EMD-SSA-SVM",
     "A linear support vector machine on the five largest singular-spectrum eigenvalues of five "
     "empirical modes and their residue, from 2 s of sound.",

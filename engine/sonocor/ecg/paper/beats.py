@@ -61,7 +61,7 @@ def cut_beats(
         progress(start / recording.n_samples, "Finding beats")
         first = max(int(start) - margin, 0)
         lead = _best_lead(recording, recording.read(first, int(stop) + margin))
-        signal = denoise(resample_poly(lead, *ratio.as_integer_ratio(), padtype="median"), "db8", 9)
+        signal = denoise(resample_poly(lead, *ratio.as_integer_ratio(), padtype="edge"), "db8", 9)
         if marks is None:
             peaks = detect(signal, FS_HZ)
             samples = first + np.rint(peaks / float(ratio)).astype(np.int64)
@@ -80,7 +80,10 @@ def cut_beats(
 
 
 def _best_lead(recording: Recording, leads: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Lead II or else the first, unless another is alive for longer. Its gaps are bridged."""
+    """Lead II or else the first, unless another is alive for longer.
+
+    Its gaps are bridged. It is centred, so that a flat line is zero and leaves no rounding noise.
+    """
     seconds = np.arange(0, leads.shape[1], round(recording.fs_hz))
     alive = np.maximum.reduceat(leads, seconds, axis=1) > np.minimum.reduceat(
         leads, seconds, axis=1
@@ -88,11 +91,11 @@ def _best_lead(recording: Recording, leads: NDArray[np.float32]) -> NDArray[np.f
     merit = alive.mean(axis=1) + 0.01 * np.isin(recording.leads, PREFERRED_LEADS)
     lead = leads[(merit >= merit.max() - 0.005).argmax()]
     known = np.flatnonzero(np.isfinite(lead))
-    if len(known) == len(lead):
-        return lead
     if not len(known):
         return np.zeros_like(lead)
-    return np.interp(np.arange(len(lead)), known, lead[known]).astype(np.float32)
+    if len(known) < len(lead):
+        lead = np.interp(np.arange(len(lead)), known, lead[known]).astype(np.float32)
+    return lead - np.median(lead)
 
 
 def _timing(peaks: NDArray[np.int64]) -> NDArray[np.float32]:

@@ -124,7 +124,8 @@ def tables(data: Path, progress: Progress) -> list[Table]:
 def _read(
     folder: Path, progress: Progress
 ) -> tuple[list[Beats], NDArray[np.uint8], NDArray[np.int64]]:
-    chunks, truth, records = [], [], []
+    chunks: list[Beats] = []
+    truth, records = [], []
     for done, name in enumerate(DS1 + DS2):
         progress(done / len(DS1 + DS2), "Reading MIT-BIH")
         recording = read_ecg(folder / f"{name}.hea")
