@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
@@ -49,7 +50,7 @@ class LibraryPage(Page):
         self.answer = AnswerView()
         self.similar = Gallery("Most similar library images")
         self.similar_note = label(role="muted", wrap=True)
-        self.commands = {}
+        self.commands: dict[str, tuple[Any, ...]] = {}
         for key, text, slot, shortcut, role in (
             ("import", "Import a folder…", self.libraries.import_folder, (), ""),
             ("add", "Add a folder to this library…", self._add_folder, (), None),

@@ -5,6 +5,7 @@ from datetime import date
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QWidget
@@ -52,7 +53,7 @@ class MethodDialog(FormDialog):
         for title, key in choices:
             self.method.addItem(title, key)
 
-    def choices(self) -> dict[str, str]:
+    def choices(self) -> dict[str, Any]:
         return {
             "method": self.method.currentData(),
             "name": self.name.text().strip() or self.name.placeholderText(),
@@ -129,7 +130,10 @@ class TrainDialog(MethodDialog):
         counts = patients_by_class(*self._labels_and_patients())
         found = ", ".join(f"{name} {count}" for name, count in counts.items())
         none = "None yet. Open a study, and give its class under “Label for training”."
-        self.counts.setText(f"Patients: {found}." if counts else none)
+        text = f"Patients: {found}." if counts else none
+        if unknown := len(clinic.labelled_studies(self._store, self.kind.currentData(), False)):
+            text += f" Left out until their patient's details are entered: {unknown}."
+        self.counts.setText(text)
         self.problem.hide()
 
     def _browse(self) -> None:
@@ -150,7 +154,7 @@ class TrainingBar(QWidget):
         self._step = label(role="muted")
         self._bar = QProgressBar(textVisible=False, maximum=1000)
         self._bar.setFixedHeight(8)
-        self.cancel = button("Cancel", lambda: self.job and self.job.cancel())
+        self.cancel = button("Cancel", lambda: host.jobs.cancel_all(self))
         self.setLayout(row(column(self._step, self._bar, spacing=3), self.cancel))
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._follow)

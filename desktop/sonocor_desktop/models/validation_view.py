@@ -105,7 +105,8 @@ def _chart(chart: wording.Chart) -> QLayout:
 
 def _table(rows: wording.Rows, name: str, narrow: int = 1) -> QTableWidget:
     header, *body = rows
-    table = QTableWidget(len(body), len(header), showGrid=False)
+    table = QTableWidget(len(body), len(header))
+    table.setShowGrid(False)
     table.setAccessibleName(name)
     table.setHorizontalHeaderLabels(header)
     table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)

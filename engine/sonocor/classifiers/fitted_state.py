@@ -16,7 +16,7 @@ _ATTRIBUTE = re.compile(r"[A-Za-z]\w*[A-Za-z0-9]_", re.ASCII)
 
 
 def fitted_state(estimator: Any) -> dict[str, np.ndarray]:
-    state = {}
+    state: dict[str, np.ndarray] = {}
     for index, step in enumerate(_steps(estimator)):
         for name, value in vars(step).items():
             if _ATTRIBUTE.fullmatch(name):

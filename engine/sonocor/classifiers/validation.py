@@ -79,7 +79,7 @@ def train(
     progress(0.92, "Training on all the cases")
     everyone = np.ones(len(trial.truth), bool)
     digest = hashlib.sha256(method.key.encode() + trial.truth.tobytes())
-    digest.update(np.ascontiguousarray(table.features))
+    digest.update(np.ascontiguousarray(table.features).data)
     card = Card(
         name=provenance.name,
         version=f"{date.today()}-{digest.hexdigest()[:6]}",

@@ -54,7 +54,7 @@ class FuzzyWavenet(ClassifierMixin, BaseEstimator):
         self.max_epochs = max_epochs
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: np.ndarray, y: ArrayLike) -> Self:
         X, y = validate_data(self, X, y, dtype=[np.float32, np.float64])
         check_classification_targets(y)
         self.classes_, index = np.unique(y, return_inverse=True)

@@ -71,7 +71,8 @@ def _chart(chart: wording.Chart) -> Figure:
     canvas = Canvas((PAGE_WIDTH_MM - 12) / 3, 50)
     axes = Axes.filling(canvas, (0, chart.x_max), (0, 1))
     axes.frame(chart.x_label, chart.y_label)
-    axes.line(*np.transpose(chart.guide), MUTED, 0.2, dash=0.8)
+    x, y = np.transpose(chart.guide)
+    axes.line(x, y, MUTED, 0.2, dash=0.8)
     key = min(len(chart.curves), len(_COLOURS))
     for index, ((name, curve), colour) in enumerate(zip(chart.curves, cycle(_COLOURS))):
         x, y = np.clip(curve, 0, (chart.x_max, 1)).T

@@ -117,5 +117,5 @@ def _roi(image: Image, details: Details) -> Roi | None:
 
 
 def _found(case: Any, samples: np.ndarray, source: Image | Sound) -> Found:
-    content = hashlib.sha256(np.ascontiguousarray(samples)).hexdigest()
+    content = hashlib.sha256(samples.tobytes()).hexdigest()
     return Found(case, content, source.origin.identity.synthetic)

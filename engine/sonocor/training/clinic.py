@@ -13,6 +13,7 @@ from sonocor.classifiers.method import Method, find_method
 from sonocor.classifiers.model_file import save_model
 from sonocor.classifiers.validation import Provenance, Trained, learn
 from sonocor.core.errors import InputError, SonocorError
+from sonocor.core.origin import Identity
 from sonocor.core.progress import Progress, part, silent
 from sonocor.library.collection import Library
 from sonocor.study.store import Store
@@ -81,9 +82,16 @@ def listed_examples(
     return gathered.examples
 
 
-def labelled_studies(store: Store, kind: str) -> list[Entry]:
-    """Those of real patients, with each label in one spelling."""
-    entries = [e for e in store.worklist.labelled(kind) if not e.patient.identity.synthetic]
+def labelled_studies(store: Store, kind: str, identified: bool = True) -> list[Entry]:
+    """Those of real patients, with each label in one spelling.
+
+    Two unidentified studies may be one person's, so only identified ones can be validated on.
+    """
+    entries = [
+        e
+        for e in store.worklist.labelled(kind)
+        if not e.patient.identity.synthetic and (e.patient.identity != Identity()) == identified
+    ]
     labels = one_spelling(entry.label for entry in entries)
     return [replace(entry, label=labels[entry.label]) for entry in entries]
 

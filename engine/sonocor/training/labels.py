@@ -1,5 +1,6 @@
 """LABELS.csv: a row for each case, with its file, label and patient."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -58,7 +59,7 @@ def one_spelling(labels: Iterable[str]) -> dict[str, str]:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _code(text: str) -> str:

@@ -67,12 +67,13 @@ def test_training_on_labelled_studies(page, window, settle, lesions, monkeypatch
     problems = fill_in(monkeypatch, lambda dialog: dialog.name.setText("Ward 3"))
     press(page, "train")
     assert problems == ["There are no labelled cases to train on."]
-    for number in range(11):
+    for number in range(12):
         label = ("dark", "bright")[number % 2]
         path = lesions / f"{label}/p{number}/scan.png"
-        editor = clinic.stored(window.store, path, Identity(f"Patient {number}", str(number)))
+        patient = Identity(f"Patient {number}", str(number)) if number < 11 else Identity()
+        editor = clinic.stored(window.store, path, patient)
         editor.amend("Label", label=label if number else "Dark")
-        if number < 10:
+        if number != 10:
             editor.apply(clinic.outline(editor.study.source, 28))
     press(page, "train")
     assert "train" not in enabled(page)
@@ -112,7 +113,8 @@ def test_a_cancelled_training_leaves_no_model(page, window, settle, lesions):
     page.training.cancel.click()
     cancelled.set()
     settle(window)
-    assert not (shelf.own_models() or page.training.isVisible() or window.messages.messages)
+    assert not page.training.isVisible()
+    assert shelf.own_models() == list(window.messages.messages) == []
 
 
 def test_import_adopt_classify_export_and_withdraw(

@@ -83,7 +83,8 @@ def _ten_images(examples: Sequence[Example[LibraryCase]]) -> Table:
         tuple(rows),
         (
             f"Means of {_DRAWS} draws of ten patients' slices, at learning rate 0.9, to a squared "
-            "error under 0.1. Ours filters its input (3 × 3 median, then a blur). The test images are noisy copies of the training images, so this "
+            "error under 0.1. Ours filters its input (3 × 3 median, then a blur). The test "
+            "images are noisy copies of the training images, so this "
             "measures memory, and not diagnosis.",
         ),
     )
