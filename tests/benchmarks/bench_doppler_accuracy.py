@@ -67,7 +67,7 @@ def by_older_method(method, sound, feet_s):
     spectra = sonogram_of(sound)
     rows = 2 + method(spectra.power(range(spectra.n_frames))[2:])
     envelope = median_filter(rows, 7) * spectra.step / 1000 / KHZ_PER_CM_S
-    feet = np.round(feet_s / spectra.dt_s).astype(int)
+    feet = np.round(feet_s / spectra.dt_s).astype(int).clip(max=len(envelope) - 1)
     peaks, ends = np.maximum.reduceat(envelope, feet)[:-1], envelope[feet[1:] - 3]
     return np.median(peaks), np.median(ends), np.median(1 - ends / peaks)
 
@@ -79,9 +79,7 @@ def by_sonocor(sound):
 
 
 def main():
-    print(
-        "| Signal | Method | Measured | Mean PSV error | Worst | EDV in bounds | RI in bounds | Worst RI error |"
-    )
+    print("| Signal | Method | Measured | Mean PSV error | Worst | EDV met | RI met | Worst RI |")
     print("|---|---|---|---|---|---|---|---|")
     print("| | Target | all | 1.6% | 5% | all: 3 cm/s or 5% | all: 0.03 | 0.03 |")
     for name, first in (("Simulator", FIRST_SEED), ("Second model", FIRST_SEED + CASES)):

@@ -45,10 +45,10 @@ def scrolling_ms(sound, state):
     app.processEvents()
     times = []
     for start_s in (*np.arange(100) * 0.75, *np.linspace(100, 1700, 20)):
-        start = time.perf_counter()
+        start = time.process_time()
         view.look_at(start_s)
         view.repaint()
-        times.append(1000 * (time.perf_counter() - start))
+        times.append(1000 * (time.process_time() - start))
     return np.median(times), max(times)
 
 

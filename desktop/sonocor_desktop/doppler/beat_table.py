@@ -49,7 +49,7 @@ class _Beats(QAbstractTableModel):
 
 
 def _alignment(column: int) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignLeft if column == _REMARK else Qt.AlignmentFlag.AlignRight
+    side = Qt.AlignmentFlag.AlignHCenter if column == _REMARK else Qt.AlignmentFlag.AlignRight
     return side | Qt.AlignmentFlag.AlignVCenter
 
 
@@ -57,7 +57,8 @@ class BeatTable(QTableView):
     beat_chosen = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, tabKeyNavigation=False, wordWrap=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self._beats = _Beats(self)
         self.setModel(self._beats)
         self.setAccessibleName("Beats")

@@ -37,10 +37,10 @@ class Commands:
         self._add_viewing()
 
         for group in (
-            ((self.play, None), (self.mark, "Mark the spectrum…"), (self.original, "Original")),
+            ((self.play, None), (self.mark, "Mark…"), (self.original, "Original")),
             ((self.exclude, None), (self.callipers, "Callipers")),
             ((self.invert, "Invert"), (self.lower, "Baseline ↓"), (self.higher, "Baseline ↑")),
-            ((self.zoom_in, "Zoom in"), (self.zoom_out, "Zoom out")),
+            ((self.zoom_in, "Zoom +"), (self.zoom_out, "Zoom −")),
         ):
             for action, text in group:
                 if text:

@@ -61,7 +61,9 @@ class Controls(QFrame):
         self.wall_filter.show_value(wall)
 
     def _slider(self, name: str, low: int, high: int) -> QSlider:
-        slider = QSlider(Qt.Orientation.Horizontal, minimum=low, maximum=high, singleStep=2)
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setRange(low, high)
+        slider.setSingleStep(2)
         slider.setAccessibleName(name)
         slider.setFixedWidth(110)
         slider.valueChanged.connect(lambda: self._slid(slider))

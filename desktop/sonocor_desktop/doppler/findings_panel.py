@@ -8,7 +8,7 @@ from sonocor.doppler import edits, wording
 from sonocor.doppler.findings import EDV, PI, PSV, RI, findings
 from sonocor.doppler.state import SITES, DopplerState, Site
 from sonocor_desktop.doppler.fields import Choice, NumberField, optional
-from sonocor_desktop.widgets.panels import STRETCH, FactList, Tile, column, label, row
+from sonocor_desktop.widgets.panels import STRETCH, FactList, Tile, button, column, label, row
 
 
 class FindingsPanel(QWidget):
@@ -18,6 +18,7 @@ class FindingsPanel(QWidget):
         presets: QMenu,
         set_site: Callable[[Site | None], object],
         set_probe: Callable[[float | None, float | None], object],
+        mark_strip: Callable[[], object],
     ) -> None:
         super().__init__()
         self._notes = notes
@@ -38,6 +39,7 @@ class FindingsPanel(QWidget):
         )
         self._scale = label(role="muted", wrap=True)
         self.warning = label(role="warning", wrap=True)
+        self.mark = button("Mark the spectrum…", mark_strip, "primary")
         self.tiles = {quantity: Tile(quantity.short_name) for quantity in (PSV, EDV, RI, PI)}
         grid = QGridLayout()
         for place, tile in enumerate(self.tiles.values()):
@@ -49,10 +51,19 @@ class FindingsPanel(QWidget):
         legend = label(
             "Medians of the beats in use, with the range of their middle half.", "muted", wrap=True
         )
-        parts = (vessel, self._probe, self._scale, self.warning, grid, self.facts, legend)
+        parts = (
+            vessel,
+            self._probe,
+            self._scale,
+            self.warning,
+            self.mark,
+            grid,
+            self.facts,
+            legend,
+        )
         self.setLayout(column(*parts, spacing=8))
-        self.warning.hide()
-        self._scale.hide()
+        for part in (self._scale, self.warning, self.mark):
+            part.hide()
 
     def show_state(self, state: DopplerState) -> None:
         found = findings(state)
@@ -65,6 +76,7 @@ class FindingsPanel(QWidget):
         warnings = [*wording.warnings(state, found), *self._notes]
         self.warning.setText("\n".join(warnings))
         self.warning.setVisible(bool(warnings))
+        self.mark.setVisible(found.status == "not marked")
         for quantity, tile in self.tiles.items():
             tile.show_value(
                 quantity.text(found.medians.get(quantity), state), quantity.unit_in(state)

@@ -194,7 +194,7 @@ class SonogramPlot(QWidget):
             x = origin.x() + time * (unit.x() - origin.x())
             y = origin.y() + values.astype(float) * (unit.y() - origin.y())
             pieces = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
-            painter.setPen(QPen(QColor(colour), 1))
+            painter.setPen(QPen(QColor(colour), 1.8 if colour == display.MAXIMUM_COLOUR else 1))
             painter.drawLines([QLineF(*piece) for piece in pieces[~np.isnan(np.diff(y))].tolist()])
 
     def _paint_marks(self, painter: QPainter) -> None:

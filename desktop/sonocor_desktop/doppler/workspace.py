@@ -58,6 +58,7 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
             self.commands.presets,
             lambda site: self.edit(edits.set_site(site)),
             self.set_probe,
+            self.mark_strip,
         )
         self.classifier = ClassifierPanel(self, METHODS)
         self.method = MethodPanel(host.jobs)
@@ -267,7 +268,7 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
         bar.setSingleStep(round(view.span_s * _MS / 8))
         bar.setValue(round(view.start_s * _MS))
         bar.blockSignals(False)
-        bar.setVisible(bar.maximum() > 0)
+        bar.setVisible(beyond_s > 0.02 * view.span_s)
 
     def _show_playing(self, time_s: float | None) -> None:
         self.view.playing_s = time_s

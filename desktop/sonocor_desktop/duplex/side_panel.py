@@ -25,7 +25,7 @@ _TYPED = ""
 
 
 class VesselRow:
-    """Where a site's values come from, and the values. They can be typed unless from a recording."""
+    """A site's source and its values, which can be typed unless they are a recording's."""
 
     def __init__(self, site: Site, apply: Apply) -> None:
         self._site, self._apply = site, apply
@@ -87,7 +87,8 @@ class SidePanel(QFrame):
         self.reason = label(wrap=True)
         self.cautions = label(role="warning", wrap=True)
 
-        grid = QGridLayout(horizontalSpacing=4, verticalSpacing=4)
+        grid = QGridLayout()
+        grid.setSpacing(4)
         for place, name in enumerate(("Recording", "PSV", "EDV", "Angle"), 1):
             grid.addWidget(label(name, "muted"), 0, place, Qt.AlignmentFlag.AlignHCenter)
         for line, (vessel, each) in enumerate(self.rows.items(), 1):

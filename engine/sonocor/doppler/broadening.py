@@ -16,6 +16,9 @@ from sonocor.doppler.sonogram import Power
 
 _BLUNTNESS = np.array([0.02, 0.12, 0.25, 0.4, 0.6, 0.8, 1.0, 1.25])
 """2/n, from a plug to a little sharper than a parabola."""
+_WIDEST_ROWS, _WIDEST_SHARE = 1.5, 0.02
+"""A line's width is at most that of a 10 ms transit, or this share of its shift. A wider fit would
+take the faint jet of a stenosis for broadening."""
 _Z = np.linspace(-40, 8, 961)
 
 
@@ -58,8 +61,8 @@ def remove_broadening(power: Power, floor: Power, edge: NDArray[np.float32]) -> 
 
 def _excess(spectra: Power, edges: NDArray[np.float32], level: float) -> float:
     """How many rows these edges lie above the fastest scatterer."""
-    widest = max(2.0, 0.02 * level)
-    offsets = np.linspace(-min(max(5.5 * widest, 0.15 * level), level - 2.5), widest, 22)
+    reach = max(2.0, _WIDEST_SHARE * level)
+    offsets = np.linspace(-min(max(5.5 * reach, 0.15 * level), level - 2.5), 2.2 * reach, 26)
     rows = np.clip(edges + offsets[:, None], 0, len(spectra) - 1.001)
     below, frames = rows.astype(int), np.arange(len(edges))
     lower, upper = spectra[below, frames], spectra[below + 1, frames]
@@ -70,8 +73,8 @@ def _excess(spectra: Power, edges: NDArray[np.float32], level: float) -> float:
     if not profile.any():
         return 0.0
 
-    widths = np.geomspace(0.65, widest, 8)[:, None, None]
-    excesses = np.linspace(-0.3 * widest, 3.2 * widest, 36)
+    widths = np.geomspace(0.65, max(_WIDEST_ROWS, _WIDEST_SHARE * level), 8)[:, None, None]
+    excesses = np.linspace(-1.5 * reach, 3.2 * reach, 48)
     z = (offsets + excesses[:, None]) / widths
     models = _shapes()[:, np.clip(np.rint((z - _Z[0]) * 20).astype(int), 0, len(_Z) - 1)]
     explained = (models @ profile) ** 2 / (np.square(models).sum(axis=-1) + 1e-12)

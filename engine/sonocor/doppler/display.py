@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sonocor.doppler.picture import SPAN_DB
 from sonocor.doppler.sonogram import Power, Sonogram
 from sonocor.doppler.state import DopplerState
 
@@ -12,7 +13,7 @@ COLOUR_MAPS = {
     "Ice": ((0, 0, 0), (20, 55, 120), (90, 165, 225), (240, 250, 255)),
     "Heat": ((0, 0, 4), (85, 15, 110), (190, 55, 85), (250, 140, 10), (252, 255, 165)),
 }
-MAXIMUM_COLOUR, MEAN_COLOUR, MARKER_COLOUR = "#3fd6e8", "#7be08a", "#ffd23f"
+MAXIMUM_COLOUR, MEAN_COLOUR, MARKER_COLOUR = "#00b8f5", "#2ecc5e", "#ffd23f"
 _HEADROOM = 1.25
 
 Curve = NDArray[np.floating]
@@ -20,6 +21,8 @@ Curve = NDArray[np.floating]
 
 def white_level(sonogram: Sonogram, state: DopplerState) -> float:
     """The power that is drawn white at no gain: that of the strongest flow."""
+    if state.tracing.strip:
+        return 10 ** (SPAN_DB / 10)
     start_s, end_s = best_stretch(state, 6.0)
     power = sonogram.power(sonogram.frames(start_s, end_s, 300))
     flow = power[~_walled(sonogram, 2 * state.tracing.wall_filter)]

@@ -42,8 +42,8 @@ def trace_side(power: Power, faintest: Power, wall: int) -> Envelopes:
     if len(power) > wall + 3 and n_frames >= 5 * _BLOCK:
         blocks = uniform_filter1d(block_means(power), 3, axis=0, mode="nearest")
         if (gain := _noise_gain(blocks[wall:])).max() > 1.2:
-            by_frame = np.interp(range(n_frames), (np.arange(len(gain)) + 0.5) * _BLOCK, gain)
-            by_frame = by_frame.astype(np.float32)
+            centres = (np.arange(len(gain)) + 0.5) * _BLOCK
+            by_frame = np.interp(range(n_frames), centres, gain).astype(np.float32)
             blocks, power, faintest = blocks / gain, power / by_frame, faintest / by_frame
         noise = _noise(blocks, faintest, wall)
     if noise is None:
@@ -56,7 +56,7 @@ def trace_side(power: Power, faintest: Power, wall: int) -> Envelopes:
     edge = _mended(_outer_edge(smooth, floor, faintest, wall))
     at_limit = edge >= limit
     edge = minimum_filter1d(edge, 3)  # takes back what the mean of three frames added in time
-    maximum = remove_broadening(power, floor, edge)
+    maximum = np.minimum(remove_broadening(power, floor, edge), len(power) - 1)
     maximum[maximum < 0.7 * wall] = 0
 
     total, moment = np.zeros((2, n_frames), np.float32)

@@ -14,6 +14,7 @@ SPAN_DB = 30.0
 """What black to white is taken to span. Pictures do not say, and the edge barely depends on it."""
 _UNITS = {Unit.CM_PER_S.value: "cm/s", Unit.HERTZ.value: "Hz"}
 _FULL_SCALE = {"cm/s": (10, 3000), "Hz": (300, 100_000)}
+_LIT = 0.25
 _DURATION_S = (0.3, 120)
 
 
@@ -99,8 +100,7 @@ def sonogram_of(image: Image, strip: Strip, *, cleaned: bool) -> Sonogram:
         grey = 255 - grey
     if cleaned:
         grey = _without_overlays(grey, pixels)
-    black, white = np.quantile(grey, (0.1, 0.995))
-    level = np.clip((grey - black) / max(white - black, 40), 0, 1).astype(np.float32)
+    level = _levels(grey)
 
     frames = round(level.shape[1] * strip.seconds_per_pixel / HOP_S)
     resized = Pillow.fromarray(level).resize((frames, len(level)), Pillow.Resampling.BILINEAR)
@@ -121,13 +121,18 @@ def sonogram_of(image: Image, strip: Strip, *, cleaned: bool) -> Sonogram:
     )
 
 
+def _levels(grey: NDArray[np.float32]) -> NDArray[np.float32]:
+    """From 0 at the background to 1 at the brightest flow."""
+    black, white = np.quantile(grey, (0.1, 0.995))
+    return np.clip((grey - black) / max(white - black, 40), 0, 1).astype(np.float32)
+
+
 def _without_overlays(grey: NDArray[np.float32], pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Without what the scanner drew over the spectrum: traces and callipers of another colour,
     thin lines, and small things such as letters that stand apart from the flow."""
     from scipy import ndimage
 
-    black = np.quantile(grey, 0.1)
-    lit = grey > black + 0.25 * max(np.quantile(grey, 0.995) - black, 40)
+    lit = _levels(grey) > _LIT
     if pixels.ndim == 3 and lit.any():
         tint = (pixels[..., ::2] - pixels[..., 1:2].astype(np.float32)) / (grey[..., None] + 30)
         foreign = lit & (np.abs(tint - np.median(tint[lit], axis=0)).max(axis=2) > 0.35)
@@ -135,7 +140,7 @@ def _without_overlays(grey: NDArray[np.float32], pixels: NDArray[np.uint8]) -> N
         if thin.sum() < 0.3 * lit.sum():
             grey = np.where(thin, ndimage.grey_erosion(grey, 5), grey)
     grey = ndimage.median_filter(grey, (5, 1))
-    lit &= grey > black + 0.25 * max(np.quantile(grey, 0.995) - black, 40)
+    lit &= _levels(grey) > _LIT
 
     labels, _ = ndimage.label(lit, np.ones((3, 3), bool))
     areas = np.bincount(labels.ravel())

@@ -123,7 +123,7 @@ def _padded(sound: Sound, start: int, stop: int) -> NDArray[np.float32]:
     return sosfilt(high_pass, samples - samples[:, :1])[:, margin:-margin].astype(np.float32)
 
 
-def welch_spectrum(sonogram: Sonogram, frames: range) -> tuple[NDArray[np.float64], Power]:
+def welch_spectrum(sonogram: Sonogram, frames: range) -> tuple[NDArray[np.floating], Power]:
     """Each row's shift, and its mean power over these frames in dB below the strongest row."""
     mean = sonogram.power(frames).mean(axis=1) + np.float32(1e-20)
     shifts = (np.arange(sonogram.n_rows) - sonogram.zero_row) * sonogram.step

@@ -19,7 +19,7 @@ HEADLINES = (PSV, EDV, RI, PI, HEART_RATE)
 BEAT_HEADER = ("Beat", "Time", *(q.short_name for q in QUANTITIES), "Quality", "Remark")
 
 _STATUS = {
-    "no flow signal": "No flow signal: no pulsating flow was found, so nothing was measured. "
+    "no flow signal": "No flow signal: no repeating pulse was found, so nothing was measured. "
     "This does not show that the vessel is occluded.",
     "no whole beat": "The recording is too short to hold a whole beat, so nothing was measured.",
     "no beat in use": "No beat is in use, so nothing was measured.",
