@@ -115,11 +115,17 @@ def _rows(path: Path, columns: list[str], lines: Iterable[tuple[int, list[str]]]
         yield row
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write a CSV file. None and NaN are empty, and text that looks like a formula gets a `'`."""
+def write_table(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], mark_utf8: bool = False
+) -> None:
+    """Write a CSV file. None and NaN are empty, and text that looks like a formula gets a `'`.
+
+    `mark_utf8` adds the byte-order mark that Excel needs to show accents, and scripts trip on.
+    """
+    encoding = "utf-8-sig" if mark_utf8 else "utf-8"
     with (
         replacing(path) as partial,
-        partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
+        partial.open("w", encoding=encoding, errors="replace", newline="") as file,
     ):
         writer = csv.writer(file)
         writer.writerow(map(_safe, header))

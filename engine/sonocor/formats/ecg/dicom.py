@@ -40,7 +40,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
         fs_hz, definitions = float(group.SamplingFrequency), group.ChannelDefinitionSequence
         limits.check_extent(path, fs_hz, group.NumberOfWaveformSamples)
         leads = choose_leads(path, [Channel(_label(c), _unit(c)) for c in definitions], all_ecg)
-        digital, padding = _digital(path, group, "<" if header.syntax.is_little_endian else ">")
+        digital, padding = _digital(path, group, header.syntax.is_little_endian)
         signals = [_physical(digital[:, i], definitions[i], padding) for i in leads.indices]
         return loaded(dicom_origin(path, dataset, "DICOM waveform"), fs_hz, leads, signals)
 
@@ -57,12 +57,13 @@ def _unit(channel: Dataset) -> str:
     return str(units[0].get("CodeValue")) if units and channel.get("ChannelSensitivity") else ""
 
 
-def _digital(path: Path, group: Dataset, byte_order: str) -> tuple[NDArray[np.integer], int]:
+def _digital(path: Path, group: Dataset, little_endian: bool) -> tuple[NDArray[np.integer], int]:
     """Samples by channels, and the value that stands for a missing one."""
     coding = group.WaveformSampleInterpretation
     if coding in ("MB", "AB"):
         raise InputError(path, "its samples are companded as sound is, which no ECG's are")
-    dtype = np.dtype(WAVEFORM_DTYPES[group.WaveformBitsAllocated, coding]).newbyteorder(byte_order)
+    dtype = np.dtype(WAVEFORM_DTYPES[group.WaveformBitsAllocated, coding])
+    dtype = dtype.newbyteorder("<" if little_endian else ">")
     width = group.NumberOfWaveformChannels
     count = group.NumberOfWaveformSamples * width
     limits.check_count(path, count, limits.MAX_LOADED_SAMPLES, "samples")

@@ -103,7 +103,7 @@ def _restore_limb_leads(digital: NDArray[np.int16]) -> None:
     avf[:] = (ii + iii) // 2 - avf
 
 
-def _without_calibration_pulse(signals_uv: NDArray[np.float64]) -> NDArray[np.float64]:
+def _without_calibration_pulse(signals_uv: NDArray[np.floating]) -> NDArray[np.floating]:
     """Philips carts end the waveform with a square 1 mV pulse, which is not a beat."""
     square = ((signals_uv[:2] == 0) | (signals_uv[:2] == 1000)).all(axis=0)
     end = len(square) - int(np.argmin(square[::-1]))

@@ -33,10 +33,10 @@ def head(path: Path, count: int = _HEAD_BYTES) -> bytes:
         return file.read(count)
 
 
-def wfdb_record_line(path: Path) -> str:
-    """The first line of a WFDB header that is not a comment."""
+def wfdb_lines(path: Path) -> list[str]:
+    """The lines of a WFDB header that are neither empty nor comments."""
     lines = head(path, MAX_HEADER_BYTES).decode("utf-8-sig", "replace").splitlines()
-    return next((line.strip() for line in lines if line.strip()[:1] not in ("", "#")), "")
+    return [line for line in lines if line.strip()[:1] not in ("", "#")]
 
 
 def main_file(path: Path) -> Path:

@@ -17,7 +17,7 @@ from sonocor.formats.ecg import limits
 from sonocor.formats.ecg.details import parse_day, sex_code
 from sonocor.formats.ecg.lazy import Piece, joined, read_bytes, to_physical
 from sonocor.formats.ecg.leads import Channel, choose_leads, millivolts
-from sonocor.formats.ecg.sniff import wfdb_record_line
+from sonocor.formats.ecg.sniff import wfdb_lines
 from sonocor.formats.recording import Fetch, Recording
 
 _SAMPLE_BYTES = {"8": 1, "80": 1, "16": 2, "61": 2, "160": 2, "24": 3, "32": 4}
@@ -29,7 +29,7 @@ _PLAIN_NAME = re.compile(r"[^./\\:\0][^/\\:\0]*")
 
 def read(path: Path, options: ReadOptions) -> Recording:
     header = _header(path)
-    stated = len(wfdb_record_line(path).split()) > 2
+    stated = any(len(line.split()) > 2 for line in wfdb_lines(path)[:1])
     frame_hz = float(header.fs) if stated else limits.given_rate(path, options)
     segments = _segments(path, header)
     described = next((part for _, _, part in segments if part), None)

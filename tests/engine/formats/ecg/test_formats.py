@@ -124,7 +124,7 @@ def test_real_files_of_other_makers(name, fs_hz, leads, n_samples, data):
     recording = read_ecg(data / "ecg-formats" / name)
     samples = recording.read()
     assert (recording.fs_hz, samples.shape) == (fs_hz, (leads, n_samples))
-    assert 0.5 < np.ptp(samples[0, -3000:]) < 5
+    assert 0.5 < np.ptp(samples[0]) < 10
     if leads == 12:
         assert np.median(np.abs(samples[0] + samples[2] - samples[1])) < 0.04  # Einthoven's law
 

@@ -203,7 +203,7 @@ def _column(rows: list[list[str]], column: int) -> list[str]:
 
 
 def _parser(typical: list[str], cells: list[str]) -> Parser | None:
-    """The parser that reads most of a column's `typical` cells, judging by all its first `cells`."""
+    """The parser that reads most of a column's `typical` cells, and suits its first `cells`."""
     for parser in (_number, clock_seconds):
         if sum(bool(_parsed([cell], {0: parser})) for cell in typical) > len(typical) / 2:
             hundreds = any(len(cell.lstrip("-+−")) == 3 for cell in cells if _WHOLE.fullmatch(cell))

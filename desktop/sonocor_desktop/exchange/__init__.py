@@ -1,0 +1,1 @@
+"""The dialogs that get studies in and out: batches, study files, spreadsheets and the PACS."""

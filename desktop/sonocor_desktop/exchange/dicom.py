@@ -1,0 +1,150 @@
+"""Setting up the PACS, and saving or sending a report as DICOM."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QMessageBox, QWidget
+
+from sonocor.core.errors import SonocorError
+from sonocor.core.progress import Progress
+from sonocor.exchange import dicom_pdf, pacs
+from sonocor.exchange.pacs import Pacs
+from sonocor.exchange.trail import log_transfer
+from sonocor.study.signing import Signature
+from sonocor.study.study import Study
+from sonocor_desktop.jobs import explain
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.panels import ask_save_path, button, choose, set_role
+
+if TYPE_CHECKING:
+    from sonocor_desktop.shell.window import MainWindow
+
+
+class PacsDialog(FormDialog):
+    def __init__(self, window: MainWindow, parent: QWidget) -> None:
+        note = (
+            "Ask the PACS's administrator for these. Reports are sent only when you choose "
+            "Send to PACS, and are not encrypted, so use the clinic's own network."
+        )
+        super().__init__(parent, "PACS", note=note)
+        self._window = window
+        saved = window.store.settings.get(Pacs)
+        self.host = self.add_text("&Name or address", saved.host)
+        self.port = self.add_text("&Port", str(saved.port or ""))
+        self.title = self.add_text("Its &AE title", saved.title)
+        self.own_title = self.add_text("This &workstation's AE title", saved.own_title)
+        self.test_button = button("&Test", self._test)
+        self.buttons.addButton(self.test_button, QDialogButtonBox.ButtonRole.ActionRole)
+
+    def save(self) -> None:
+        """An empty address forgets the PACS."""
+        self._window.store.settings.put(self._typed() if self.host.text().strip() else Pacs())
+
+    def complain(self, text: str, role: str = "alarm") -> None:
+        set_role(self.problem, role)
+        super().complain(text)
+
+    def _typed(self) -> Pacs:
+        host, port, title, own_title = (
+            field.text().strip() for field in (self.host, self.port, self.title, self.own_title)
+        )
+        typed = Pacs(host, int(port) if port.isdecimal() else 0, title, own_title)
+        typed.check()
+        return typed
+
+    def _test(self) -> None:
+        try:
+            typed = self._typed()
+        except SonocorError as error:
+            self.complain(str(error))
+            return
+        self.complain("Calling the PACS…", "muted")
+        self._window.jobs.start(
+            "",
+            lambda _: pacs.echo(typed),
+            lambda _: self.complain("The PACS answered.", "good"),
+            failed=lambda error: self.complain(explain(error)),
+            owner=self,
+            key="echo",
+        )
+
+
+def pacs_settings(window: MainWindow) -> None:
+    dialog = PacsDialog(window, _in_front(window))
+    dialog.run(dialog.save)
+
+
+def save_dicom(
+    window: MainWindow, studies: Sequence[Study], pdf: bytes, signature: Signature | None
+) -> None:
+    name = f"{studies[0].patient.display_name} {studies[0].day} report.dcm"
+    if path := ask_save_path(_in_front(window), "Save as DICOM", name, "DICOM"):
+
+        def save() -> None:
+            dicom_pdf.save_dicom(dicom_pdf.encapsulate(studies, pdf, signature), path)
+
+        _hand_out(window, studies, signature, save, f"saved as DICOM to {path.name}")
+
+
+def send_to_pacs(
+    window: MainWindow, studies: Sequence[Study], pdf: bytes, signature: Signature | None
+) -> None:
+    if not window.store.settings.get(Pacs).host:
+        pacs_settings(window)
+    target = window.store.settings.get(Pacs)
+    if not target.host:
+        return
+    doubts = ["is an unsigned draft"] * (signature is None)
+    doubts += ["is of synthetic data"] * any(study.synthetic for study in studies)
+    question = (
+        f"This report {' and '.join(doubts)}, and what is sent cannot be taken back.\n\n"
+        f"Send it to {target}?"
+    )
+    if doubts and choose(_in_front(window), "Send to PACS", question, "Send") is None:
+        return
+
+    def send() -> None:
+        pacs.send(target, dicom_pdf.encapsulate(studies, pdf, signature))
+
+    _hand_out(window, studies, signature, send, f"sent to {target}")
+
+
+def _in_front(window: MainWindow) -> QWidget:
+    return QApplication.activeModalWidget() or window
+
+
+def _hand_out(
+    window: MainWindow,
+    studies: Sequence[Study],
+    signature: Signature | None,
+    deliver: Callable[[], None],
+    how: str,
+) -> None:
+    """Deliver a report, note it in the trail, and say so over whichever dialog is in front."""
+    done = f"Report ({signature.status if signature else 'Draft'}) {how}"
+
+    def work(_: Progress) -> None:
+        deliver()
+        log_transfer(window.store, [study.id for study in studies], done)
+
+    def say(text: str, icon: QMessageBox.Icon, behind: Callable[[str], None]) -> None:
+        behind(text)
+        if dialog := QApplication.activeModalWidget():
+            _inform(dialog, text, icon)
+
+    window.jobs.start(
+        "Delivering the report",
+        work,
+        lambda _: say(f"{done}.", QMessageBox.Icon.Information, window.tell),
+        failed=lambda error: say(explain(error), QMessageBox.Icon.Warning, window.warn),
+    )
+
+
+def _inform(parent: QWidget, text: str, icon: QMessageBox.Icon) -> None:
+    box = QMessageBox(icon, "Report", text, QMessageBox.StandardButton.Ok, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()

@@ -1,0 +1,120 @@
+"""Blacking out the text that a scanner has burned into its pictures."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QSlider, QWidget
+
+from sonocor.exchange.study_file import Box, suggested_masks
+from sonocor.formats.image import Image
+from sonocor_desktop.jobs import JobRunner
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.image_view import ImageView
+from sonocor_desktop.widgets.panels import STRETCH, button, label, row
+
+_EDGE = QColor("#ffb000")
+_STEP_SHARE = 0.02
+
+
+class MaskView(ImageView):
+    """Dragging adds a black box."""
+
+    masks_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.masks: list[Box] = []
+        self._from: tuple[float, float] | None = None
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    def set_masks(self, masks: Sequence[Box]) -> None:
+        self.masks = list(masks)
+        self.update()
+        self.masks_changed.emit()
+
+    def paint_over(self, painter: QPainter) -> None:
+        painter.setPen(QPen(_EDGE, 1, Qt.PenStyle.DashLine))
+        painter.setBrush(Qt.GlobalColor.black)
+        for box in self.masks:
+            corners = self.to_view(np.reshape(box, (2, 2)) - 0.5)
+            painter.drawRect(QRectF(QPointF(*corners[0]), QPointF(*corners[1])))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.wants(event):
+            super().mousePressEvent(event)
+        else:
+            self._from = self.to_image(event.position())
+            self.set_masks([*self.masks, self._box(event)])
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._from:
+            self.set_masks([*self.masks[:-1], self._box(event)])
+        else:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._from and event.button() == Qt.MouseButton.LeftButton:
+            left, top, right, bottom = box = self._box(event)
+            self._from = None
+            self.set_masks(self.masks[:-1] + [box] * (right - left > 1 and bottom - top > 1))
+        super().mouseReleaseEvent(event)
+
+    def _box(self, event: QMouseEvent) -> Box:
+        """Every pixel that the drag touches."""
+        corners = np.round([self._from, self.to_image(event.position())])
+        box = np.clip([corners.min(axis=0), corners.max(axis=0) + 1], 0, self.pixels.shape[1::-1])
+        left, top, right, bottom = box.astype(int).ravel().tolist()
+        return left, top, right, bottom
+
+
+class MaskDialog(FormDialog):
+    """The boxes are in `view.masks`, and apply to every frame."""
+
+    def __init__(self, parent: QWidget, jobs: JobRunner, image: Image, title: str) -> None:
+        note = (
+            "Drag a box over every name, number, date and place in the picture. "
+            "The wheel zooms. The stored study is not changed."
+        )
+        super().__init__(parent, f"Hide burned-in text: {title}", "No identity is visible", note)
+        self._jobs, self._image = jobs, image
+        self.view = MaskView()
+        self.view.setMinimumSize(760, 480)
+        self.view.show_pixels(image.frame(0), image.pixel_aspect)
+        self.undo_button = button("&Remove the last box", self._remove)
+        self.view.masks_changed.connect(self._update_buttons)
+        self.view.set_masks(suggested_masks(image))
+        self.frames = QSlider(Qt.Orientation.Horizontal, maximum=image.frame_count - 1)
+        self.frames.setAccessibleName("Frame")
+        self.frames.setMinimumWidth(240)
+        self.frames.valueChanged.connect(self._show_frame)
+        loop = [label("Frame"), self.frames] if image.frame_count > 1 else []
+        self.top_button = button("Cover more of the &top", self._cover_top)
+        self.form.addRow(self.view)
+        self.form.addRow(row(self.top_button, self.undo_button, STRETCH, *loop))
+        self.go.setDefault(False)
+        self.go.setAutoDefault(False)
+
+    def _remove(self) -> None:
+        self.view.set_masks(self.view.masks[:-1])
+
+    def _update_buttons(self) -> None:
+        self.undo_button.setEnabled(bool(self.view.masks))
+
+    def _cover_top(self) -> None:
+        width, height = self._image.width, self._image.height
+        bands = [box for box in self.view.masks if box[:3] == (0, 0, width)]
+        bottom = max((box[3] for box in bands), default=0) + round(_STEP_SHARE * height + 1)
+        others = [box for box in self.view.masks if box not in bands]
+        self.view.set_masks([*others, (0, 0, width, min(bottom, height))])
+
+    def _show_frame(self, index: int) -> None:
+        image = self._image
+        self._jobs.start(
+            "",
+            lambda _: image.frame(index),
+            lambda pixels: self.view.show_pixels(pixels, image.pixel_aspect),
+            owner=self,
+            key="frame",
+        )

@@ -1,0 +1,175 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+
+import pytest
+
+from sonocor.cli.main import run
+from sonocor.core.errors import Cancelled, SonocorError
+from sonocor.core.progress import silent
+from sonocor.exchange.batch import run_batch, workers
+from sonocor.exchange.batch.inputs import Input, find_inputs
+from sonocor.exchange.batch.task import Task
+from support import clinic, formats_files
+
+SQUARE = json.dumps({"outline": [[9.5, 9.5], [29.5, 9.5], [29.5, 29.5], [9.5, 29.5]]})
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "in/ward").mkdir(parents=True)
+    return tmp_path / "in"
+
+
+def summary(out):
+    return {r["file"]: r for r in csv.DictReader((out / "summary.csv").read_text().splitlines())}
+
+
+def test_inputs_leave_out_what_only_goes_with_a_study(folder):
+    names = (
+        "a.dat a.atr a.edf s1.dat x.png x.roi.json README labels.csv .hidden odd.scp records.edf"
+    )
+    for name in (*names.split(), "ward/b.wav", "ward/b.wav.pdf"):
+        (folder / name).touch()
+    (folder / "a.hea").write_text("a 1 250\na.dat 16\n")
+    (folder / "long.hea").write_text("long/1 1 250\ns1 9\n")
+    (folder / "s1.hea").write_text("s1 1 250\ns1.dat 16\n")
+    (folder / "out").mkdir()
+    (folder / "out/c.edf").touch()
+    found = {i.name: i.outline for i in find_inputs(folder, folder / "out", silent)}
+    assert " ".join(found) == "a.edf a.hea long.hea odd.scp records.edf x.png ward/b.wav"
+    assert found["x.png"] == folder / "x.roi.json"
+
+
+def test_bad_files_fail_alone_and_a_second_run_resumes(folder, tmp_path, capsys):
+    formats_files.wfdb_record(folder)
+    clinic.picture(folder / "ward/=scan.png")
+    (folder / "ward/=scan.roi.json").write_text(SQUARE)
+    (folder / "cut.edf").write_bytes(formats_files.edf(tmp_path).read_bytes()[:9000])
+    (folder / "=bare.csv").write_text("".join(f"{value:.3f}\n" for value in formats_files.MV[1]))
+    out = folder / "reports"
+    assert run(["batch", str(folder), "--out", str(out), "--jobs", "1"]) == 2
+    printed = capsys.readouterr()
+    assert "2 analysed, 2 failed" in printed.out
+    assert "sonocor: cut.edf: the file is truncated" in printed.err
+
+    rows = summary(out)
+    assert {name: row["status"] for name, row in rows.items()} == {
+        "'=bare.csv": "failed",
+        "cut.edf": "failed",
+        "record.hea": "ok",
+        "ward/=scan.png": "ok",
+    }
+    assert (rows["record.hea"]["patient_id"], float(rows["record.hea"]["beats"])) == ("P-17", 3)
+    assert json.loads((out / "ward/=scan.png.json").read_text())["pixels"] == 400
+    report = out / rows["record.hea"]["report"]
+    assert report.read_bytes().startswith(b"%PDF")
+
+    written = report.stat().st_mtime_ns
+    (folder / "cut.edf").unlink()
+    assert run(["batch", str(folder), "--out", str(out), "--fs", "250"]) == 0
+    assert "1 analysed, 2 done earlier" in capsys.readouterr().out
+    assert report.stat().st_mtime_ns == written
+    assert summary(out)["record.hea"]["beats"] == rows["record.hea"]["beats"]
+
+
+def test_a_change_to_any_of_its_files_is_analysed_again(folder, tmp_path):
+    header = formats_files.wfdb_record(folder)
+    task = Task(Input("record.hea", header, None), tmp_path / "out")
+    assert task.earlier() is None
+    assert task.run().status == "ok"
+    assert task.earlier().resumed
+    (folder / "record.dat").write_bytes(b"cut short")
+    assert task.earlier() is None
+    assert task.run().status == "failed"
+    assert not list((tmp_path / "out").iterdir())
+
+
+def test_a_stopped_batch_still_lists_every_file(folder, tmp_path):
+    def stop(share, step):
+        if step.startswith("0 of"):
+            raise Cancelled
+
+    clinic.picture(folder / "a.png")
+    with pytest.raises(Cancelled):
+        run_batch(folder, tmp_path / "out", progress=stop)
+    assert "stopped" in summary(tmp_path / "out")["a.png"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [("none out", "no such folder"), ("in in", "folder other than"), ("in out", "no file")],
+)
+def test_folders_that_cannot_be_used(arguments, cause, folder, tmp_path, capsys):
+    source, out = (str(tmp_path / name) for name in arguments.split())
+    assert run(["batch", source, "--out", out]) == 2
+    assert cause in capsys.readouterr().err
+
+
+@dataclass(frozen=True)
+class Fatal(Task):
+    """Ends the process that receives it, as a decoder's crash would."""
+
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_a_file_that_kills_its_worker_fails_alone(folder, tmp_path):
+    kinds = {"a": Task, "b": Fatal, "c": Task}
+    tasks = [kind(Input(name, folder / name, None), tmp_path) for name, kind in kinds.items()]
+    outcomes = workers.run_tasks(tasks, partial(workers.local_workers, 1), lambda: None)
+    assert {outcome.file: outcome.message for outcome in outcomes} == {
+        "a": "no such file",
+        "b": "its worker crashed, or ran out of memory",
+        "c": "no such file",
+    }
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real scheduler on loopback, and a way to start workers for it."""
+    pytest.importorskip("distributed")
+    plan = tmp_path / "scheduler.json"
+    with ExitStack() as stack:
+
+        def start(program, *options):
+            local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            command = [sys.executable, "-m", f"distributed.cli.{program}", *local, *options]
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            stack.callback(process.kill)
+            return process
+
+        scheduler = start("dask_scheduler", "--port", "0", "--scheduler-file", plan)
+        while not (plan.exists() and plan.read_text().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.05)
+        address = json.loads(plan.read_text())["address"]
+        alone = ("--no-nanny", "--nthreads", "1", "--local-directory", tmp_path)
+        yield address, partial(start, "dask_worker", address, *alone)
+
+
+def test_a_dask_cluster_carries_on_when_a_worker_is_killed(cluster, folder, tmp_path, monkeypatch):
+    from distributed import Client
+
+    address, start_worker = cluster
+    for seed in range(8):
+        clinic.picture(folder / f"{seed}.png", seed)
+    with monkeypatch.context() as patch:
+        patch.setattr(workers, "_WORKERS_S", 0.2)
+        with pytest.raises(SonocorError, match="has no workers"):
+            run_batch(folder, tmp_path / "out", scheduler=address)
+
+    victim, _ = start_worker(), start_worker()
+    with Client(address, set_as_default=False) as watcher:
+        watcher.wait_for_workers(2, timeout=120)
+        run_batch(folder, tmp_path / "out", scheduler=address, each=lambda _: victim.kill())
+        assert len(watcher.nthreads()) == 1
+    rows = summary(tmp_path / "out").values()
+    assert [row["status"] for row in rows] == ["ok"] * 8
+    assert all((tmp_path / "out" / row["report"]).read_bytes().startswith(b"%PDF") for row in rows)

@@ -1,0 +1,113 @@
+import shutil
+import socket
+import subprocess
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+import pydicom
+import pytest
+
+from sonocor.core.errors import SonocorError
+from sonocor.core.origin import Identity
+from sonocor.exchange import pacs
+from sonocor.exchange.dicom_pdf import encapsulate, save_dicom
+from sonocor.exchange.pacs import Pacs
+from sonocor.formats.ecg import read_ecg
+from sonocor.study.signing import Signature
+from sonocor.study.study import Study
+from sonocor.training.demo_plaque import ultrasound_dataset
+from support import clinic, formats_files
+from support.exchange_pacs import storescp
+
+PDF = b"%PDF-1.7 of an odd length"
+SIGNED = Signature("Test Signer", datetime(2026, 5, 6, 12, 30), 2)
+
+
+@pytest.fixture
+def study(tmp_path):
+    return Study.of("ecg", read_ecg(formats_files.dicom(tmp_path)), None)
+
+
+def saved(studies, path, signature=SIGNED):
+    save_dicom(encapsulate(studies, PDF, signature), path)
+    return pydicom.dcmread(path)
+
+
+def test_the_report_joins_its_source_study(study, tmp_path):
+    report = saved([study], tmp_path / "report.dcm")
+    source = pydicom.dcmread(study.source.origin.path)
+    for keyword in ("PatientName", "PatientID", "StudyInstanceUID", "AccessionNumber", "StudyTime"):
+        assert report[keyword] == source[keyword]
+    assert report.EncapsulatedDocument[: report.EncapsulatedDocumentLength] == PDF
+    assert report.DocumentTitle == "ECG report (Amended, version 2)"
+    assert report.VerificationFlag == "VERIFIED"
+    assert saved([study], tmp_path / "report.dcm", None).VerificationFlag == "UNVERIFIED"
+
+
+def test_a_study_moved_to_another_patient_leaves_its_source_study(study, tmp_path):
+    report = saved([replace(study, patient=clinic.OTHER)], tmp_path / "report.dcm")
+    assert (report.PatientID, report.AccessionNumber) == (clinic.OTHER.patient_id, "")
+    assert report.StudyInstanceUID != "2.25.1"
+
+
+def test_a_worksheet_takes_the_identifiers_of_its_visit(here, tmp_path):
+    scan = ultrasound_dataset(np.full((1, 40, 40), 50, np.uint8), 0.1)
+    scan.PatientName, scan.PatientID = "A^Test^Patient", clinic.PATIENT.patient_id
+    scan.save_as(tmp_path / "scan.dcm", enforce_file_format=True)
+    plaque = clinic.stored(here, tmp_path / "scan.dcm").study
+    worksheet = Study("duplex", None, None, patient=clinic.PATIENT, history=plaque.history)
+    assert encapsulate([worksheet], PDF, None).StudyInstanceUID != scan.StudyInstanceUID
+    other = clinic.stored(here, clinic.picture(tmp_path / "other.png")).study
+    worksheet = replace(worksheet, history=other.history)
+    assert encapsulate([worksheet], PDF, None).StudyInstanceUID == scan.StudyInstanceUID
+
+
+@pytest.mark.parametrize("patient", [None, Identity("Işıl 王\\^" + "x" * 90, "7\\8", None, "O")])
+def test_dciodvfy_finds_no_error(patient, study, tmp_path):
+    if not shutil.which("dciodvfy"):
+        pytest.skip("needs dciodvfy, from dicom3tools")
+    report = saved([replace(study, patient=patient or study.patient)], tmp_path / "report.dcm")
+    verdict = subprocess.run(["dciodvfy", tmp_path / "report.dcm"], capture_output=True).stderr
+    assert b"EncapsulatedPDF" in verdict
+    assert b"Error" not in verdict, verdict.decode(errors="replace")
+    assert str(report.PatientName).startswith("Işıl 王" if patient else "Example^Ada")
+
+
+def test_a_real_files_malformed_uid_is_kept(data, tmp_path):
+    study = Study.of("ecg", read_ecg(data / "ecg-formats/Example.dcm"), None)
+    save_dicom(encapsulate([study], PDF, SIGNED), tmp_path / "report.dcm")
+    assert b"34471.2.44.6.20021122091000." in (tmp_path / "report.dcm").read_bytes()
+
+
+@pytest.mark.parametrize("options", [(), ("+xi",)])
+def test_storescp_receives_the_report_once(options, study, tmp_path):
+    with storescp(tmp_path / "pacs", *options) as archive:
+        pacs.echo(archive)
+        pacs.send(archive, encapsulate([study], PDF, SIGNED))
+        pacs.send(archive, encapsulate([study], PDF, SIGNED))
+    (received,) = map(pydicom.dcmread, (tmp_path / "pacs").iterdir())
+    assert received.EncapsulatedDocument.rstrip(b"\0") == PDF
+    assert received.StudyInstanceUID == "2.25.1"
+
+
+@pytest.mark.parametrize(("option", "cause"), [("--refuse", "refused"), ("--abort-after", "broke")])
+def test_a_pacs_that_does_not_store_it_says_so(option, cause, study, tmp_path):
+    with storescp(tmp_path / "pacs", option) as archive, pytest.raises(SonocorError, match=cause):
+        pacs.send(archive, encapsulate([study], PDF, SIGNED))
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # pynetdicom drops a refused socket unclosed
+def test_a_pacs_that_is_down():
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        with pytest.raises(SonocorError, match="did not answer"):
+            pacs.echo(Pacs(*unanswered.getsockname(), "ARCHIVE"))
+
+
+def test_nothing_is_sent_without_an_address_or_a_patient_id(study):
+    with pytest.raises(SonocorError, match="Enter the name or address"):
+        pacs.send(Pacs(), encapsulate([study], PDF, SIGNED))
+    nameless = encapsulate([replace(study, patient=Identity("Somebody Else"))], PDF, SIGNED)
+    with pytest.raises(SonocorError, match="patient's ID"):
+        pacs.send(Pacs(), nameless)
