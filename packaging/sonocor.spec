@@ -1,11 +1,12 @@
 # PyInstaller's recipe for dist/Sonocor on Linux and Windows, and for Sonocor.app on macOS.
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
-from PySide6.QtGui import QImageReader
 from PySide6.QtCore import QSize
+from PySide6.QtGui import QImageReader
 
 import sonocor
 import sonocor_desktop
@@ -17,14 +18,17 @@ HERE = Path(SPECPATH)
 LEFT_OUT = """
     numba llvmlite matplotlib sparse dcor torch onnx sympy networkx dask distributed tornado
     neurokit2 sleepecg pytest _pytest hypothesis mypy setuptools pkg_resources IPython tkinter
-    pydantic cryptography pygments jinja2 yaml OpenGL pyqtgraph.opengl pyqtgraph.examples
+    cryptography pygments jinja2 yaml OpenGL pyqtgraph.opengl pyqtgraph.examples
     PySide6.QtQml PySide6.QtQuick PySide6.QtDBus sonocor.training.ecg_network
 """.split()
 UNUSED_FILES = (
     "Qt/translations", "Qt6Quick", "Qt6Qml", "Qt6VirtualKeyboard", "Qt6Pdf", "libqgtk3", "libgtk-3",
     "libgdk-3", "eglfs", "EglFS", "libonnxruntime.so", "pydicom/data/test_files", "/datasets/data",
-    "/datasets/images", "skimage/data",
+    "/datasets/images", "skimage/data", "plugins/generic", "plugins/networkinformation",
+    "plugins/tls", "libqvnc", "libqlinuxfb",
 )  # fmt: skip
+# These carry debugging symbols. Libraries that their wheels have patched do not survive `strip`.
+STRIPPED = ("libpython*", "python3*/lib-dynload/*", "typst/*.so", "_libjpeg*", "_CharLS*", "_openjpeg*")
 
 
 def own_modules(package):
@@ -98,6 +102,13 @@ programs = [
     for name in ("sonocor-desktop", "sonocor")
 ]
 folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="Sonocor", upx=False)
+
+if sys.platform == "linux":
+    inside = Path(DISTPATH, "Sonocor", "_internal")
+    subprocess.run(["strip", *(f for pattern in STRIPPED for f in inside.glob(pattern))], check=True)
+    command = inside.with_name("sonocor")  # here the two programs are the same, byte for byte
+    command.unlink()
+    command.symlink_to("sonocor-desktop")
 
 notices = Path(DISTPATH, "Sonocor", "THIRD-PARTY-NOTICES.txt")
 write_notices = runpy.run_path(str(HERE / "notices.py"))["notices"]

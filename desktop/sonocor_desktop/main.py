@@ -1,8 +1,6 @@
 """The entry point of `sonocor-desktop`."""
 
 import logging
-import multiprocessing
-import os
 import sys
 from pathlib import Path
 
@@ -61,10 +59,6 @@ def run(paths: list[Path]) -> int:
 
 
 def main() -> None:
-    multiprocessing.freeze_support()
-    for name in ("stdout", "stderr"):  # a windowed program has neither on Windows
-        if getattr(sys, name) is None:
-            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     try:
         sys.exit(run([Path(argument).absolute() for argument in sys.argv[1:]]))
     except SonocorError as error:

@@ -40,7 +40,9 @@ class PatientPage(Page):
         add = row(button("Add files…", host.add_files), STRETCH)
         left = frame(column(label("Visits", "title"), self.visits, hint, add, margin=12), "card")
         left.setFixedWidth(450)
-        note = label("The highest value of each visit, for each site.", "muted")
+        note = label(
+            "For each site, the highest value of each visit; for GSM, the lowest.", "muted"
+        )
         right = frame(column(label("Trends", "title"), note, self.plots, margin=12), "card")
         self.setLayout(row(left, right, margin=12, spacing=12))
 
@@ -63,7 +65,9 @@ class PatientPage(Page):
             lines = {
                 name or site or "Site not given": values
                 for key, name in keys.items()
-                for site, values in self.host.store.worklist.trend(self._key, key).items()
+                for site, values in self.host.store.worklist.trend(
+                    self._key, key, key == "gsm"
+                ).items()
             }
             self._draw(self.plots.addPlot(*divmod(index, 2), enableMenu=False), title, lines)
 
@@ -82,7 +86,8 @@ class PatientPage(Page):
             plot.getAxis(side).setStyle(showValues=bool(lines))
         if not lines:
             return
-        plot.addLegend(offset=(4, 2), labelTextColor=c.text, labelTextSize="8pt", colCount=2)
+        plot.legend = pg.LegendItem(labelTextColor=c.text, labelTextSize="8pt", colCount=2)
+        plot.layout.addItem(plot.legend, 4, 1)  # under the axis, where no key looks like a value
         for (name, values), colour, mark in zip(lines.items(), cycle(theme.SERIES), cycle("ostd+")):
             days = [day.toordinal() for day in values]
             style = {"symbol": mark, "symbolBrush": colour, "symbolPen": None, "symbolSize": 9}
@@ -99,7 +104,7 @@ class PatientPage(Page):
         room = max(1.0, (last - first) / 4)
         highest = max(max(values.values()) for values in lines.values())
         plot.setRange(
-            xRange=(first - room, last + room), yRange=(0, 1.5 * highest or 1), padding=0.02
+            xRange=(first - room, last + room), yRange=(0, 1.15 * highest or 1), padding=0.02
         )
 
     def _open(self, item: QTreeWidgetItem) -> None:

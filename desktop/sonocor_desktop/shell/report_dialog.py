@@ -51,7 +51,7 @@ class Preview:
 
 
 def visit_studies(store: Store, study: Study) -> list[Study]:
-    """The studies of a visit that make up its report, each shown once."""
+    """The studies of a visit, in the order of its report."""
     entries = [e for e in store.worklist.of_patient(study.patient_key) if e.day == study.day]
     entries.sort(key=lambda entry: list(KINDS).index(entry.kind))
     return [study if entry.id == study.id else store.load(entry.id) for entry in entries]

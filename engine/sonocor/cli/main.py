@@ -1,7 +1,6 @@
 """The entry point of the `sonocor` command."""
 
 import importlib
-import multiprocessing
 import sys
 from typing import Annotated
 
@@ -61,5 +60,4 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    multiprocessing.freeze_support()
     sys.exit(run(sys.argv[1:]))

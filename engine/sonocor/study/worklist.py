@@ -100,15 +100,18 @@ class Worklist:
             query = "SELECT key, name, value, unit, site FROM measurements WHERE study = ?"
             return [Measurement(*row) for row in db.execute(query, (study_id,))]
 
-    def trend(self, patient_key: int, key: str) -> dict[str, dict[date, float]]:
-        """For each site, the highest value of one measurement at each visit, oldest first."""
+    def trend(
+        self, patient_key: int, key: str, lowest: bool = False
+    ) -> dict[str, dict[date, float]]:
+        """For each site, a measurement's highest (or lowest) value at each visit, oldest first."""
         sites: dict[str, dict[date, float]] = {}
         with self._database.reading() as db:
             for site, day, value in db.execute(
-                "SELECT site, day, max(value) FROM studies JOIN measurements ON study = id "
+                "SELECT site, day, iif(?, min(value), max(value)) "
+                "FROM studies JOIN measurements ON study = id "
                 "WHERE patient = ? AND key = ? AND NOT binned "
                 "GROUP BY site, day ORDER BY site, day",
-                (patient_key, key),
+                (lowest, patient_key, key),
             ):
                 sites.setdefault(site, {})[date.fromisoformat(day)] = value
         return sites

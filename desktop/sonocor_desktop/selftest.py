@@ -1,0 +1,73 @@
+"""The window's part of `sonocor selftest`."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QCoreApplication, QEvent
+from PySide6.QtWidgets import QApplication, QTabWidget
+
+from sonocor.cli.checks import expect
+from sonocor.study.store import Store
+from sonocor.training.demo import DEMO_KINDS
+from sonocor_desktop.display import NO_DISPLAY, display_problem
+from sonocor_desktop.main import application
+from sonocor_desktop.shell import loading
+from sonocor_desktop.shell.manual import Guide
+from sonocor_desktop.shell.report_dialog import ReportDialog
+from sonocor_desktop.shell.window import MainWindow
+
+
+def settle(window: MainWindow) -> None:
+    """Let the window run until it has no job left, and raise if it then shows a problem."""
+    deadline, quiet = time.monotonic() + 300, 0
+    while quiet < 3:
+        expect(time.monotonic() < deadline, "the work to end")
+        QApplication.processEvents()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        time.sleep(0.005)
+        quiet = 0 if window.jobs.running else quiet + 1
+    expect(not window.messages.messages, f"no message, but saw {window.messages.messages}")
+
+
+def check(folder: Path) -> str:
+    if NO_DISPLAY in (display_problem() or ""):
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    app = application()
+    with Store() as store:
+        window = MainWindow(store)
+        usual_hook = sys.excepthook
+        sys.excepthook = lambda _type, error, _traceback: window.warn(repr(error))
+        try:
+            window.show()
+            _tour(window)
+        finally:
+            sys.excepthook = usual_hook
+            window.close()
+    return f"every workspace and a report preview, on Qt's {app.platformName()} platform"
+
+
+def _tour(window: MainWindow) -> None:
+    for kind in DEMO_KINDS:
+        window.open_demo(kind)
+        settle(window)
+        expect(window.editor and window.editor.study.kind == kind, f"the {kind} demo to open")
+        for tabs in window.page.findChildren(QTabWidget):
+            for index in range(tabs.count()):
+                tabs.setCurrentIndex(index)
+                settle(window)
+    for action in (window.menus.additions[1], window.menus.report):
+        action.trigger()
+        settle(window)
+    dialog = window.findChild(ReportDialog)
+    expect(dialog and dialog.view.pages, "a preview of the duplex report")
+    assert dialog
+    dialog.reject()
+    window.menus.history.trigger()
+    settle(window)
+    for page in ("models", "library"):
+        window.show_page(page)
+        settle(window)
+    loading.load("sonocor_desktop.exchange.actions")
+    expect(Guide(window, "start").text.toPlainText(), "the guide")
