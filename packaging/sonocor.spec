@@ -56,7 +56,6 @@ analysis = Analysis(
         *collect_data_files("sonocor_resources"),
         (str(MANUAL / "guide"), "sonocor_resources/manual/guide"),
         (str(MANUAL / "images"), "sonocor_resources/manual/images"),
-        *collect_data_files("highdicom"),
         *collect_data_files("emd"),
         *(
             entry

@@ -73,13 +73,14 @@ class Worklist:
     ) -> list[Entry]:
         """The newest studies whose patient's name or id, visit date or date of birth matches."""
         words, days = fold(text).split(), _dates_meant(text)
-        named = " AND ".join(["instr(search, ?)"] * len(words)) or "1"
+        named = " AND ".join(["instr(search, ?)"] * len(words))
         marks = ", ".join("?" * len(days))
+        matching = f"SELECT key FROM patients WHERE {named} OR birth_date IN ({marks})"
+        where = f"day IN ({marks}) OR patient IN ({matching})" if words else "1"
         return self._select(
-            f"binned = ? AND status = coalesce(?, status) "
-            f"AND ({named} OR day IN ({marks}) OR birth_date IN ({marks})) "
+            f"binned = ? AND status = coalesce(?, status) AND ({where}) "
             "ORDER BY added_at DESC LIMIT ?",
-            *(binned, status, *words, *days, *days, limit),
+            *(binned, status, *days, *words, *days, limit),
         )
 
     def of_patient(self, key: int) -> list[Entry]:
