@@ -96,7 +96,7 @@ def _chart(chart: wording.Chart) -> QLayout:
     plot.plot(np.array(chart.guide), pen=guide, antialias=True)
     for index, ((name, curve), colour) in enumerate(zip(chart.curves, cycle(theme.SERIES))):
         dots = {} if name else {"symbolPen": None, "symbolSize": 6, "symbolBrush": colour}
-        key = escape(name[-24:]) if name and index < len(theme.SERIES) else None
+        key = escape(name) if name and index < len(theme.SERIES) else None
         points = np.clip(curve, 0, (chart.x_max, 1))
         plot.plot(points, pen=pg.mkPen(colour, width=2), antialias=True, name=key, **dots)
     caption = label(chart.caption, "muted")

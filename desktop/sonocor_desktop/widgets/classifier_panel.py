@@ -20,7 +20,7 @@ from sonocor_desktop.widgets.panels import button, column, label
 from sonocor_desktop.workspace import Workspace
 
 _USUAL_LABELS = {
-    "doppler": ("healthy", "atherosclerosis"),
+    "doppler": ("healthy", "with atherosclerosis"),
     "plaque": ("asymptomatic", "symptomatic", "blood clot"),
 }
 _NO_CASE = {

@@ -1,6 +1,9 @@
 """What a model says about itself: its data, who labelled it, method, figures and limits."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
+
+from msgspec import Meta
 
 from sonocor.classifiers.performance import Validation
 
@@ -27,7 +30,7 @@ class Card:
     labelled_by: str
     limits: tuple[str, ...]
     simulated: bool = False
-    figures: tuple[tuple[str, str], ...] = ()
+    figures: Annotated[tuple[tuple[str, str], ...], Meta(max_length=100)] = ()
     validation: Validation | None = None
     conditions: dict[str, tuple[float | None, ...]] = field(default_factory=dict)
     fallback: "Card | None" = None

@@ -91,6 +91,11 @@ def read_card(path: Path) -> Card:
         return _card(path, archive)
 
 
+def is_model_start(start: bytes) -> bool:
+    """Whether a file's first bytes are a model's, however damaged or new the rest may be."""
+    return start.startswith(b"PK") and _CARD.encode() in start
+
+
 @contextmanager
 def refusing_damage(path: Path) -> Iterator[None]:
     """Damaged contents can fail in any way inside zipfile, NumPy or an estimator."""

@@ -1,20 +1,28 @@
 """The figures of a validation, with confidence intervals that count patients and not files."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 Z_95 = 1.959964
-Curve = tuple[tuple[float, float], ...]
+
+# A card may come from another clinic, so its figures are checked as it is read.
+Share = Annotated[float, Meta(ge=0, le=1 + 1e-9)]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Curve = Annotated[
+    tuple[tuple[Annotated[float, Meta(ge=0, le=10**9)], Share], ...], Meta(max_length=1000)
+]
 
 
 @dataclass(frozen=True)
 class Estimate:
     """A share from 0 to 1, and its 95% confidence interval."""
 
-    value: float
-    low: float
-    high: float
+    value: Share
+    low: Share
+    high: Share
 
     def __str__(self) -> str:
         return f"{self.value:.1%} ({100 * self.low:.1f}–{100 * self.high:.1f})"
@@ -28,12 +36,12 @@ class ClassResult:
     """
 
     name: str
-    patients: int
+    patients: Count
     sensitivity: Estimate | None
     specificity: Estimate | None
     ppv: Estimate | None
     npv: Estimate | None
-    auc: float
+    auc: Share
     roc: Curve
 
 
@@ -42,7 +50,7 @@ class AreaBaseline:
     """What the outline's area alone achieves in the same folds."""
 
     accuracy: Estimate
-    auc: float
+    auc: Share
 
 
 @dataclass(frozen=True)
@@ -55,15 +63,15 @@ class Validation:
     mean gap. `learning_curve` holds (training patients, accuracy) points.
     """
 
-    patients: int
-    folds: int
+    patients: Count
+    folds: Count
     accuracy: Estimate
-    baseline_accuracy: float
-    confusion: tuple[tuple[int, ...], ...]
+    baseline_accuracy: Share
+    confusion: tuple[tuple[Count, ...], ...]
     classes: tuple[ClassResult, ...]
     reliability: Curve
-    calibration_error: float
-    abstained_share: float = 0.0
+    calibration_error: Share
+    abstained_share: Share = 0.0
     learning_curve: Curve = ()
     area_alone: AreaBaseline | None = None
 

@@ -21,6 +21,7 @@ from sonocor.classifiers.examples import (
     deal,
     tabulate,
 )
+from sonocor.classifiers.fitted_state import fitted_state
 from sonocor.classifiers.method import Case, Method
 from sonocor.classifiers.model import Model, undecided
 from sonocor.classifiers.novelty import survey
@@ -78,11 +79,11 @@ def train(
     )
     progress(0.92, "Training on all the cases")
     everyone = np.ones(len(trial.truth), bool)
-    digest = hashlib.sha256(method.key.encode() + trial.truth.tobytes())
-    digest.update(np.ascontiguousarray(table.features).data)
+    estimator = trial.fit(everyone)
+    learned = b"".join(array.tobytes() for array in fitted_state(estimator).values())
     card = Card(
         name=provenance.name,
-        version=f"{date.today()}-{digest.hexdigest()[:6]}",
+        version=f"{date.today()}-{hashlib.sha256(learned).hexdigest()[:6]}",
         kind=method.kind,
         method=method.key,
         description=f"{method.title}. {method.description}",
@@ -95,7 +96,7 @@ def train(
         conditions=table.conditions,
     )
     territory = survey(table.signatures, trial.inner_folds(everyone))
-    return Model(card, method, trial.fit(everyone), trial.calibration(everyone), territory)
+    return Model(card, method, estimator, trial.calibration(everyone), territory)
 
 
 def validate(method: Method[Case], table: FeatureTable, progress: Progress = silent) -> Validation:

@@ -84,6 +84,10 @@ def confusion_rows(found: Validation) -> Rows:
     ]
 
 
+def _short(name: str) -> str:
+    return name if len(name) <= 20 else f"{name[:19]}…"
+
+
 def charts(found: Validation) -> list[Chart]:
     diagonal = ((0.0, 0.0), (1.0, 1.0))
     shown = found.classes[1:] if len(found.classes) == 2 else found.classes
@@ -95,7 +99,7 @@ def charts(found: Validation) -> list[Chart]:
             "1 − specificity",
             "Sensitivity",
             1,
-            tuple((f"{c.name} {c.auc:.3f}", c.roc) for c in shown),
+            tuple((f"{_short(c.name)} {c.auc:.3f}", c.roc) for c in shown),
             diagonal,
             "Each class against the rest, with its AUC.",
         ),

@@ -43,9 +43,9 @@ def command(
     """Train a classifier on labelled cases, and validate it by patient. No default changes."""
     from sonocor.training.clinic import train_listed
 
-    _check_target(out, b"PK", "model")
+    _check_target(out, "model")
     if pdf:
-        _check_target(pdf, b"%P", "PDF")
+        _check_target(pdf, "PDF")
         if pdf.resolve() == out.resolve():
             raise InputError(pdf, "cannot be both the model and its report")
     try:
@@ -71,15 +71,20 @@ def command(
         _print(outcome.cards[0], out)
 
 
-def _check_target(path: Path, start: bytes, what: str) -> None:
+def _check_target(path: Path, what: str) -> None:
     """Refuse, before the long work, a path that cannot be written or that holds something else."""
+    from sonocor.classifiers.model_file import is_model_start
+
     try:
         if not path.resolve().parent.is_dir():
             raise InputError(path, "cannot be written, as its folder does not exist")
         if path.exists():
             with path.open("rb") as file:
-                if file.read(2) not in (b"", start):
-                    raise InputError(path, f"is not a {what}, and will not be overwritten")
+                start = file.read(64)
+            if start and not (
+                start.startswith(b"%PDF") if what == "PDF" else is_model_start(start)
+            ):
+                raise InputError(path, f"is not a {what}, and will not be overwritten")
     except OSError as error:
         raise InputError(path, f"could not be written ({error.strerror})") from error
 

@@ -81,5 +81,5 @@ def _chart(chart: wording.Chart) -> Figure:
             canvas.dots(axes.x(x), axes.y(y), 0.6, colour)
         elif index < key:
             bottom = axes.top + axes.height + 1 - 3 * (key - index)
-            canvas.text(axes.left + axes.width, bottom, name[-28:], 2.4, colour, "end", bold=True)
+            canvas.text(axes.left + axes.width, bottom, name, 2.4, colour, "end", bold=True)
     return canvas.figure(chart.title, chart.caption)

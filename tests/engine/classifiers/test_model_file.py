@@ -90,6 +90,14 @@ def test_parts_that_do_not_fit_are_refused(path, changes):
         load_model(path, [TOY])
 
 
+def test_a_card_with_impossible_figures_is_refused(path):
+    header = json.loads(members(path)["card.json"])
+    header["card"]["validation"]["accuracy"]["low"] = 7
+    rewrite(path, {"card.json": json.dumps(header)})
+    with pytest.raises(InputError, match="damaged"):
+        read_card(path)
+
+
 def test_a_compressed_member_is_not_unpacked(path):
     rewrite(path, {"bomb.npy": npy(np.zeros(1_000_000))}, zipfile.ZIP_DEFLATED)
     with pytest.raises(InputError, match="damaged"):
