@@ -158,14 +158,17 @@ class Paper(QWidget):
     def _shades(self, painter: QPainter, state: EcgState) -> None:
         desk, accent, tall = self.desk, theme.colours().accent, self.height() - TOP - BOTTOM
         start_s, end_s = desk.start_s, desk.start_s + desk.window_s
+        shaded = []
         for kind in _SHADED:
             for episode in findings(state).episodes[kind].overlapping(start_s, end_s):
                 band = self._band(episode.start_s, episode.end_s, TOP, tall)
                 painter.fillRect(band, ink.tint(ink.kind_colour(kind), 0.09))
+                shaded.append(band)
         chosen = desk.selection
         if chosen.span:
             band = self._band(chosen.span.start_s, chosen.span.end_s, TOP, tall)
-            painter.fillRect(band, ink.tint(ink.HIGHLIGHT, 0.12))
+            if band not in shaded:
+                painter.fillRect(band, ink.tint(ink.HIGHLIGHT, 0.12))
         else:
             for index in self._selected(state.between(start_s, end_s)):
                 time_s = state.time_s(index)

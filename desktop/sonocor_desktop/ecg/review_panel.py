@@ -174,7 +174,11 @@ class ReviewPanel(QWidget):
             question = "Check the least certain beats"
             detail, yes = "Each answer also corrects similar beats.", "Show (Space)"
         else:
-            question, detail, yes = "Nothing is left to check", "", ""
+            question, detail, yes = (
+                "No doubtful beats are left",
+                "Look over the templates next.",
+                "",
+            )
         self.question.setText(question)
         self.detail.setText(detail)
         self.yes.setText(yes)

@@ -4,6 +4,7 @@ Both rest on one model: a Gaussian process over this patient's beats, whose prio
 analyser's opinion and whose observations are the beats that the clinician has decided.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,22 +15,24 @@ from sonocor.ecg.result import BeatClass
 from sonocor.ecg.similarity import BeatSpace, Matrix, beat_space
 from sonocor.ecg.state import ARTEFACT, LETTERS, Beats, EcgState, SetBy
 
-TRUST = 0.7
-"""The share of the analyser's log odds that is believed."""
-FLOOR = 0.004
+FLOOR = 0.0006
 """The least probability that any class is given."""
-VARIANCE = 12.0
-"""How far, in squared log odds, the analyser may be wrong about a kind of beat."""
-NUGGET = 2.0
-"""How far it may be wrong about one beat alone."""
+VARIANCE = 60.0
+"""How far, in squared log odds, a decision can move the beats that are just like it."""
+NUGGET = 3.0
+"""How far it can move its own beat alone."""
 REACH = 0.03
-"""A correction leaves alone the beats that are less like it than this."""
+"""A decision leaves alone the beats that are less like it than this."""
 GROUP = 0.5
 """Beats at least this like the one that is shown are counted as its group."""
-DOUBT_POWER = 1.0
-SHARPNESS = 2.0
-SETTLED = 0.3
+ERROR_SD = 3.0
+"""How far the analyser's log odds are expected to be wrong, when choosing what to ask."""
+OWN_SHARE = 0.06
+"""The variance of the part of that error which no other beat shares, against the rest."""
+WORTH_ASKING = 0.02
+"""A beat is offered only if its answer is expected to put this many labels right."""
 
+_CANDIDATES = 200
 _EXAMPLES = 40
 _POOL = 1200
 
@@ -81,31 +84,70 @@ def queue(state: EcgState, length: int = 12) -> list[Check]:
     pool, stands_for = _pool(state, indices, rows)
     decided, answers = _examples(state)
     decided, answers = decided[-4 * _EXAMPLES :], answers[-4 * _EXAMPLES :]
-    chances = _softmax(_scores(state, space, indices[pool], rows[pool], decided, answers))
-    own = np.arange(len(pool)), beats.labels[indices[pool]]
-    doubt = 1 - chances[own]
-    chances[own] = 0
-
-    known = np.r_[decided, rows[pool]]
-    covariance = space.likeness(known, known)
-    for at in range(len(decided)):
-        _observe(covariance, at)
-    covariance = covariance[len(decided) :, len(decided) :].copy()
+    scores = _scores(state, space, indices[pool], rows[pool], decided, answers)
+    each, labels = np.arange(len(pool)), beats.labels[indices[pool]]
+    margins = scores[each, labels]
+    scores[each, labels] = -np.inf
+    rivals = scores.argmax(axis=1)
+    margins -= scores[each, rivals]
+    contests = np.eye(len(LETTERS), dtype=np.float32)
+    gains = _gains(
+        space, rows[pool], decided, margins, contests[labels] - contests[rivals], stands_for
+    )
 
     checks: list[Check] = []
     free = np.ones(len(indices), bool)
-    while len(checks) < length:
-        gain = np.abs(covariance) ** SHARPNESS @ (doubt * stands_for) * doubt**DOUBT_POWER
-        best = int(np.argmax(gain * free[pool]))
-        if not free[pool[best]]:
-            break
-        index, label = int(indices[pool[best]]), int(own[1][best])
-        alike = space.likeness(slice(None), rows[pool[[best]]])[rows, 0] >= GROUP
-        group = free & alike & (beats.labels[indices] == label)
-        checks.append(Check(index, indices[group], label, int(chances[best].argmax())))
-        free &= ~group
-        _observe(covariance, best)
+    for best in np.argsort(-gains)[: np.count_nonzero(gains >= WORTH_ASKING)]:
+        if free[pool[best]] and len(checks) < length:
+            alike = space.likeness(slice(None), rows[pool[[best]]])[rows, 0] >= GROUP
+            group = free & alike & (beats.labels[indices] == labels[best])
+            free &= ~group
+            index = int(indices[pool[best]])
+            checks.append(Check(index, indices[group], int(labels[best]), int(rivals[best])))
     return checks
+
+
+def _gains(
+    space: BeatSpace,
+    rows: NDArray[np.intp],
+    decided: NDArray[np.intp],
+    margins: Matrix,
+    contests: Matrix,
+    stands_for: Matrix,
+) -> Matrix:
+    """How many labels the answer about each beat is expected to put right.
+
+    A beat's true margin over its rival label is taken as Gaussian, and its label as wrong if that
+    is negative. An answer gives the sign of one margin, which shifts those correlated with it.
+    `contests` has 1 for each beat's label and -1 for its rival.
+    """
+    from scipy.special import ndtr
+
+    def doubt(z: Matrix) -> Matrix:
+        wrong = ndtr(-z)
+        return wrong * (1 - wrong)
+
+    seen = space.likeness(rows, decided)
+    noise = OWN_SHARE * np.eye(len(decided), dtype=np.float32)
+    told = np.linalg.solve(space.likeness(decided, decided) + noise, seen.T)
+    sd = np.sqrt((1 - np.einsum("ij,ji->i", seen, told)).clip(0) + OWN_SHARE)
+    z = (margins / (ERROR_SD * sd)).clip(-5, 5)
+    ranks = np.unique((np.linspace(0, 1, _CANDIDATES) ** 2 * (len(z) - 1)).astype(np.intp))
+    asked = np.argsort(z)[ranks]
+    contests = contests / sd[:, None]
+    covariance = space.likeness(rows[asked], rows) - seen[asked] @ told
+    correlation = covariance * (contests[asked] @ contests.T) / 2
+
+    removed = np.tile(doubt(z), (len(asked), 1))
+    for sign in 1, -1:
+        own = sign * z[asked, None]
+        chance = ndtr(own)
+        shift = np.exp(-(own**2) / 2) / (math.sqrt(2 * math.pi) * chance)
+        narrowed = np.sqrt((1 - correlation**2 * shift * (shift + own)).clip(0.01))
+        removed -= chance * doubt((z + sign * correlation * shift) / narrowed)
+    gains = np.zeros_like(z)
+    gains[asked] = removed @ stands_for + ndtr(-z[asked])
+    return gains
 
 
 def _examples(state: EcgState) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
@@ -121,7 +163,7 @@ def _prior(state: EcgState, rows: NDArray[np.intp]) -> Matrix:
     chances[:, :ARTEFACT] = state.analysis.probabilities[rows]
     own = np.arange(len(rows)), state.analysis.labels[rows]
     chances[own] = np.maximum(chances[own], chances.max(axis=1, initial=0)) + 0.05
-    return TRUST * np.log(chances + np.float32(FLOOR))
+    return np.log(chances + np.float32(FLOOR))
 
 
 def _scores(
@@ -162,17 +204,11 @@ def _pool(
     labels = state.beats.labels[indices]
     sure = state.analysis.probabilities[rows, state.analysis.labels[rows]].astype(np.float64)
     interest = 1.01 - sure + 0.2 * (labels != BeatClass.N.value)
-    share = (
-        np.minimum(interest * _POOL / interest.sum(), 1) if len(rows) > _POOL else interest * 0 + 1
-    )
+    share = np.minimum(interest * _POOL / interest.sum(), 1)
+    if len(rows) <= _POOL:
+        share[:] = 1
     pool = np.flatnonzero(np.diff(np.cumsum(share).round(), prepend=0))
     return pool, (1 / share[pool]).astype(np.float32)
-
-
-def _observe(covariance: Matrix, at: int) -> None:
-    """Take out of the covariance what the label of one beat tells about the others."""
-    column = covariance[at].copy()
-    covariance -= np.outer(column, column / (column[at] + np.float32(SETTLED)))
 
 
 def _softmax(scores: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -10,11 +10,11 @@ from sonocor.ecg.result import BeatAnalysis, BeatClass
 
 Matrix = NDArray[np.float32]
 
-SHAPE_WEIGHT = 0.25
-PREMATURITY_WEIGHT = 2.0
-STEP_WEIGHT = 1.0
-NEXT_WEIGHT = 1.0
-RATE_WEIGHT = 1.0
+SHAPE_WEIGHT = 0.26
+PREMATURITY_WEIGHT = 1.4
+STEP_WEIGHT = 1.2
+NEXT_WEIGHT = 0.8
+RATE_WEIGHT = 2.2
 OPINION_WEIGHT = 0.7
 
 

@@ -17,6 +17,9 @@ from sonocor.formats.recording import Recording
 from sonocor.report.ecg.strips import ROW_S, Stretch
 
 URGENT_OF_A_KIND = 5
+GRAVE = (Kind.POSSIBLE_VF, Kind.V_RUN, Kind.PAUSE, Kind.AF, Kind.S_RUN)
+"""The kinds whose episodes matter one by one."""
+
 _MOST_ROWS = 2
 
 
@@ -39,7 +42,7 @@ class Choice:
         ]
 
     def automatic(self) -> list[Stretch]:
-        """The worst urgent items, the extremes of rate, and the extremes of every other kind."""
+        """The worst urgent items, and the extremes of rate and of each kind, gravest first."""
         found = self._found
         urgent = [
             episode
@@ -53,9 +56,10 @@ class Choice:
                 extremes[episodes.longest()] = ["longest"] if several else []
                 if several and kind in (Kind.V_RUN, Kind.S_RUN):
                     extremes.setdefault(episodes.fastest(), []).append("fastest")
+        grave = dict.fromkeys([*urgent, *(each for each in extremes if each.kind in GRAVE)])
         rates = (("Minimum", found.rhythm.slowest), ("Maximum", found.rhythm.fastest))
         return [
-            *(self._episode(episode, extremes.pop(episode, [])) for episode in urgent),
+            *(self._episode(episode, extremes.pop(episode, [])) for episode in grave),
             *(
                 self._around(f"{name} heart rate, {extreme.bpm:.0f}/min", extreme.time_s)
                 for name, extreme in rates
@@ -78,7 +82,7 @@ class Choice:
         """A run or pause is shown whole if it fits in a few rows, and the rest from its onset."""
         title = episode_title(episode, self._state.criteria)
         title += f" (the {' and '.join(remarks)})" if remarks else ""
-        whole = episode.kind in (Kind.POSSIBLE_VF, Kind.V_RUN, Kind.S_RUN, Kind.PAUSE)
+        whole = episode.kind in GRAVE and episode.kind is not Kind.AF
         rows = min(math.ceil((episode.duration_s + 2) / ROW_S), _MOST_ROWS if whole else 1)
         spare_s = max(rows * ROW_S - episode.duration_s, 2)
         return self._stretch(title, episode.start_s - spare_s / 2, self._leads, rows)

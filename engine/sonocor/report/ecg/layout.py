@@ -26,7 +26,7 @@ from sonocor.report.blocks import (
     Tiles,
 )
 from sonocor.report.ecg import charts
-from sonocor.report.ecg.choice import URGENT_OF_A_KIND, Choice
+from sonocor.report.ecg.choice import GRAVE, URGENT_OF_A_KIND, Choice
 from sonocor.report.ecg.strips import ROW_S, Paper, Stretch
 
 SHORT_S = 300.0
@@ -76,8 +76,8 @@ def _short(source: Recording, state: EcgState) -> Iterator[Block]:
         yield Paragraph(" · ".join(f"{name} {ms:.0f} ms" for name, ms in measured.items()))
         room_mm -= 5
     if len(source.leads) >= MANY_LEADS:
-        urgent = findings(state).urgent
-        start_s = min(urgent[0].start_s - 1, state.duration_s - 2 * ROW_S) if urgent else 0.0
+        telling_s = next((stretch.start_s for stretch in choice.automatic()), 0.0)
+        start_s = min(telling_s, state.duration_s - 2 * ROW_S)
         yield paper.all_leads(max(start_s, 0.0), room_mm)
     else:
         yield from map(paper.strip, _that_fit(paper, choice, room_mm))
@@ -97,7 +97,8 @@ def _that_fit(paper: Paper, choice: Choice, room_mm: float) -> list[Stretch]:
     fitting: list[Stretch] = []
     for stretch in choice.automatic() or [Stretch("Start of the recording", 0, leads[:2])]:
         needed_mm = paper.height_mm(stretch) + _TITLE_AND_CAPTION_MM
-        if needed_mm <= room_mm or not fitting:
+        shown_already = any(abs(stretch.start_s - other.start_s) < ROW_S / 2 for other in fitting)
+        if (needed_mm <= room_mm and not shown_already) or not fitting:
             fitting.append(stretch)
             room_mm -= needed_mm
     return fitting
@@ -193,7 +194,7 @@ def _hourly(state: EcgState) -> Table:
 def _episodes(state: EcgState) -> Iterator[Block]:
     """The longest few of each kind that matters one by one."""
     found, rows, cut = findings(state), [], False
-    for kind in Kind.POSSIBLE_VF, Kind.V_RUN, Kind.PAUSE, Kind.AF, Kind.S_RUN:
+    for kind in GRAVE:
         episodes = found.episodes[kind]
         cut |= len(episodes) > _LISTED_OF_A_KIND
         rows += [
