@@ -86,7 +86,7 @@ def test_a_header_reaches_no_file_outside_its_folder(name, tmp_path):
     header = tmp_path / "in/r.hea"
     for text in (f"r 1 250 9\n{name} 16 200\n", f"r/1 1 250 9\n{name.removesuffix('.dat')} 9\n"):
         header.write_text(text)
-        assert "own folder" in (cause := refusal(header)) or "header is damaged" in cause
+        assert "own folder" in refusal(header)
 
 
 def test_headers_that_claim_too_much(tmp_path):

@@ -9,6 +9,7 @@ import wfdb
 
 from sonocor.core.errors import InputError, SamplingRateNeeded
 from sonocor.formats.ecg import read_ecg
+from sonocor.formats.ecg.wfdb_header import read_header
 from sonocor.formats.recording import EventMark
 from support import formats_files as files
 from support.formats_files import COUNT, DIGITAL, FS, MV
@@ -84,6 +85,17 @@ def test_wfdb_defaults_are_not_taken_for_a_calibration(tmp_path):
     (tmp_path / "r.hea").write_text("r 1\nr.dat 16 200\n")
     with pytest.raises(SamplingRateNeeded):
         read_ecg(tmp_path / "r")
+
+
+def test_headers_are_understood_as_the_library_understands_them(data):
+    for path in [*data.glob("*db/*.hea"), *data.glob("cinc2017/A0000*.hea")]:
+        ours, theirs = read_header(path), wfdb.read_header(path)
+        assert (ours.frame_hz, ours.frames or 0) == (theirs.fs, theirs.n_frames or 0)
+        assert (ours.day, ours.clock) == (theirs.base_date, theirs.base_time)
+        assert [(s.name, s.file, s.format, s.gain, s.baseline, s.offset) for s in ours.signals] == [
+            (s.name, s.file_name, s.format, s.adc_gain or 0, s.baseline, s.byte_offset or 0)
+            for s in theirs.signals
+        ]
 
 
 def test_a_week_is_read_a_stretch_at_a_time(tmp_path):
