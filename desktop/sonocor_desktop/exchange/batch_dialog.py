@@ -50,7 +50,7 @@ class BatchDialog(QDialog):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self.setWindowTitle("Analyse a folder")
-        self.resize(820, 600)
+        self.resize(860, 660)
         self._window = window
         self._job: Job | None = None
         self._arrived: deque[Outcome] = deque()
@@ -195,7 +195,7 @@ class BatchDialog(QDialog):
 
 
 def batch(window: MainWindow) -> None:
-    """Closing the dialog only hides it, so that a batch goes on and its results can be seen again."""
+    """Closing the dialog only hides it, so a batch goes on and its results can be seen again."""
     dialog = window.findChild(BatchDialog) or BatchDialog(window)
     dialog.show()
     dialog.raise_()

@@ -1,11 +1,12 @@
 """Blacking out the text that a scanner has burned into its pictures."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QBoxLayout, QSlider, QWidget
 
 from sonocor.exchange.study_file import Box, suggested_masks
 from sonocor.formats.image import Image
@@ -80,7 +81,6 @@ class MaskDialog(FormDialog):
         super().__init__(parent, f"Hide burned-in text: {title}", "No identity is visible", note)
         self._jobs, self._image = jobs, image
         self.view = MaskView()
-        self.view.setMinimumSize(760, 480)
         self.view.show_pixels(image.frame(0), image.pixel_aspect)
         self.undo_button = button("&Remove the last box", self._remove)
         self.view.masks_changed.connect(self._update_buttons)
@@ -91,7 +91,9 @@ class MaskDialog(FormDialog):
         self.frames.valueChanged.connect(self._show_frame)
         loop = [label("Frame"), self.frames] if image.frame_count > 1 else []
         self.top_button = button("Cover more of the &top", self._cover_top)
-        self.form.addRow(self.view)
+        cast(QBoxLayout, self.layout()).insertWidget(1, self.view, stretch=1)
+        self.setMinimumSize(720, 480)
+        self.resize(960, 680)
         self.form.addRow(row(self.top_button, self.undo_button, STRETCH, *loop))
         self.go.setDefault(False)
         self.go.setAutoDefault(False)

@@ -69,7 +69,7 @@ def _association(pacs: Pacs, sop_class: str) -> Iterator[Any]:
         raise SonocorError(f"The PACS's address, {pacs.host}, was not found.") from error
     if association.is_rejected:
         raise SonocorError(
-            f"The PACS ({pacs}) refused the connection. Check both AE titles with its administrator."
+            f"The PACS ({pacs}) refused the connection. Ask its administrator for the AE titles."
         )
     if association.rejected_contexts:
         raise SonocorError(f"The PACS ({pacs}) does not accept {uid.UID(sop_class).name}.")

@@ -1,4 +1,4 @@
-"""A source written anew from its samples and scales, so that nothing else of its file goes along."""
+"""A source written anew from its samples and scales, so nothing else of its file goes along."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
