@@ -1,4 +1,4 @@
-"""The default analyser: every chunk on its own, several at a time, then the recording as a whole."""
+"""The default analyser: each chunk on its own, several at once, then the whole recording."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -37,11 +37,10 @@ class NetworkAnalyser:
         progress(0.97, "Grouping beats by shape")
         edges_s = chunks.tick_edges_s()
         vf = vf_rows(whole.vf, edges_s)
-        unreadable = unreadable_rows(whole.unreadable, edges_s, vf)
-        lost = union(as_spans(vf), as_spans(unreadable))
-
         kept = (np.diff(whole.times_s, prepend=-1) > _SAME_BEAT_S) & ~contains(vf, whole.times_s)
         times_s, probabilities = whole.times_s[kept], whole.probabilities[kept]
+        unreadable = unreadable_rows(whole.unreadable, edges_s, times_s, vf)
+        lost = union(as_spans(vf), as_spans(unreadable))
         readable = ~contains(lost, times_s)
         af = af_rows(times_s[readable], whole.af[kept][readable], lost, recording.duration_s)
         in_af = contains(af, times_s)
@@ -64,7 +63,8 @@ class NetworkAnalyser:
 
 
 def _analysed(chunks: Chunks, progress: Progress) -> list[Chunk]:
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "ecg")
+    threads = int(os.environ.get("SONOCOR_THREADS", 0)) or os.cpu_count() or 1
+    pool = ThreadPoolExecutor(min(threads, _MOST_THREADS), "ecg")
     try:
         done = []
         for chunk in pool.map(chunks.analyse, chunks.bounds):

@@ -1,6 +1,7 @@
 """One stretch of a recording, from its samples to its beats. No chunk depends on another."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +9,14 @@ from numpy.typing import NDArray
 from sonocor.ecg.network.conditioning import (
     RATE_HZ,
     TICK,
+    Conditioned,
     beat_heights,
     condition,
+    heights_at,
     ratio,
     usable_heights,
 )
-from sonocor.ecg.network.detector import detect
+from sonocor.ecg.network.detector import Detection, detect
 from sonocor.ecg.network.features import beat_features
 from sonocor.ecg.network.runtime import Floats, Network, softmax
 from sonocor.ecg.network.shapes import OUTLINE_SIZE, outline_leads, outlines
@@ -27,6 +30,7 @@ _MARGIN_TICKS = 24 * RATE_HZ // TICK
 _MOST_SAMPLES = 6_000_000
 _PROBES, _PROBE_S = 12, 20
 _SEAM_S = 0.05
+_SURE, _INFLATED = 0.9, 0.6
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ class Chunks:
         fitting = int(_MOST_SAMPLES / len(recording.leads) * self.step / TICK)
         count = -(-self.ticks // min(_CHUNK_TICKS, max(fitting, 4 * _MARGIN_TICKS)))
         edges = np.linspace(0, self.ticks, count + 1).astype(int).tolist()
-        self.bounds = list(zip(edges[:-1], edges[1:], strict=True))
+        self.bounds = list(pairwise(edges))
         self.usual_heights = self._probed_heights() if count > 1 else None
 
     def tick_edges_s(self) -> NDArray[np.float64]:
@@ -68,11 +72,8 @@ class Chunks:
         )
         raw = self.recording.read(start, end)
         conditioned = condition(raw, self.recording.fs_hz)
-        heights = usable_heights(conditioned.signal, self.usual_heights)
+        found, heights = self._detected(conditioned)
         signal, dead = conditioned.signal / heights[:, None], conditioned.dead
-        alive = ~dead.all(axis=1)
-        found = detect(self.signal_net, signal[alive] if alive.any() else signal[:1])
-        found = found.outside(dead.all(axis=0))
         unreadable = noisy_ticks(found, dead) | false_pauses(found, signal, dead, raw, heights)
 
         positions, probabilities = found.positions, np.empty((0, len(BeatClass)), np.float32)
@@ -90,6 +91,21 @@ class Chunks:
         return Chunk(
             times_s, probabilities[kept], af[kept], outline[kept], found.vf[own], unreadable[own]
         )
+
+    def _detected(self, conditioned: Conditioned) -> tuple[Detection, Floats]:
+        """The beats and each lead's scale, with a second look if noise had inflated the scale."""
+        signal, alive = conditioned.signal, ~conditioned.dead.all(axis=1)
+        used = alive if alive.any() else slice(1)
+        heights = usable_heights(signal, self.usual_heights)
+        found = detect(self.signal_net, (signal / heights[:, None])[used])
+        sure = found.positions[found.strength > _SURE]
+        if len(sure) >= 5:
+            measured = heights_at(signal, sure)
+            inflated = (measured < _INFLATED * heights) & (measured > 0.02 * heights)
+            if inflated.any():
+                heights = np.where(inflated, measured, heights)
+                found = detect(self.signal_net, (signal / heights[:, None])[used])
+        return found.outside(conditioned.dead.all(axis=0)), heights
 
     def _probed_heights(self) -> Floats:
         """Each lead's beat height over the whole recording, from a few short looks."""

@@ -102,6 +102,13 @@ def usable_heights(signal: Signal, usual: NDArray[np.float32] | None = None) -> 
     return heights
 
 
+def heights_at(signal: Signal, positions: NDArray[np.float64]) -> NDArray[np.float32]:
+    """Each lead's height around known beats: a low quantile, as noise only adds to it."""
+    blocks = _blocks(signal)
+    beating = np.unique(np.minimum(positions // _BLOCK, blocks.shape[1] - 1)).astype(np.intp)
+    return np.quantile(np.ptp(blocks, axis=2)[:, beating], 0.3, axis=1).astype(np.float32)
+
+
 def _blocks(signal: Signal) -> Signal:
     size = min(_BLOCK, signal.shape[1])
     return signal[:, : signal.shape[1] // size * size].reshape(len(signal), -1, size)

@@ -11,6 +11,8 @@ from sonocor.ecg.result import BeatClass
 
 TIMING = 7
 """The first rows of the features come from the times of the beats alone."""
+OPINION = slice(TIMING, TIMING + 16)
+"""The next are the first network's opinion on the class of the beat and of its look-alikes."""
 
 _MOST_COMPARED = 1200
 
@@ -32,13 +34,6 @@ def beat_features(found: Detection, waves: Waves) -> Floats:
     sinus = normal * np.r_[1, normal[:-1]] + 1e-3
     near, far = (rr - moving_mean(rr * sinus, n) / moving_mean(sinus, n) for n in (6, 60))
     tick = (waves.positions // TICK).astype(np.intp)
-    first_opinion = [
-        *found.classes.T,
-        *np.log(found.classes.T + 1e-3) / 3 + 1,
-        5 * (1 - found.strength),
-        found.noise[tick],
-        found.af[tick].clip(-8, 8) / 4,
-    ]
     p, qrs, t = (_against_usual(part, waves) for part in (waves.p, waves.qrs, waves.t))
     slopes = energy(np.diff(waves.qrs, axis=2)) + 1e-5
     width = (np.log((energy(waves.qrs) + 1e-5) / slopes) * waves.trust).sum(axis=0)
@@ -48,9 +43,20 @@ def beat_features(found: Detection, waves: Waves) -> Floats:
         [found.classes[:, 1:], 3 * near, 3 * after, 3 * np.abs(near), p[0], 3 * far]
     ).astype(np.float32)
     weights = np.sqrt(waves.trust.mean(axis=1))[:, None, None]
+    whole = np.concatenate([waves.qrs, waves.t], axis=2) * weights
+    by_qrs = _look_alikes(whole, shared)
+    by_p = _look_alikes(waves.p * weights, shared[:, [0, 1, 4, 8]])
     rows = [
         *timing_features(times_s),
-        *first_opinion,
+        *found.classes.T,
+        *np.log(found.classes.T + 1e-3) / 3 + 1,
+        *by_qrs[:4],
+        *by_p[:2],
+        *by_qrs[4:],
+        *by_p[2:],
+        5 * (1 - found.strength),
+        found.noise[tick],
+        found.af[tick].clip(-8, 8) / 4,
         3 * near,
         3 * far,
         3 * after,
@@ -60,8 +66,6 @@ def beat_features(found: Detection, waves: Waves) -> Floats:
         width - 1,
         width - usual_width,
         *_p_wave_presence(waves, normal),
-        *_look_alikes(np.concatenate([waves.qrs, waves.t], axis=2) * weights, shared),
-        *_look_alikes(waves.p * weights, shared[:, [0, 1, 4, 8]]),
     ]
     return np.array(rows, np.float32).clip(-4, 4)
 
@@ -109,7 +113,7 @@ def _p_wave_presence(waves: Waves, normal: Floats) -> list[Floats]:
 
 
 def _look_alikes(part: Floats, shared: Floats) -> list[Floats]:
-    """The share of beats that look like each one, and the mean of their `shared` features."""
+    """The mean `shared` features of the beats that look like each one, and how many they are."""
     shapes = np.concatenate(part, axis=1)
     size = energy(shapes) + 1e-5
     others = slice(None, None, -(-len(shapes) // _MOST_COMPARED))
@@ -122,4 +126,4 @@ def _look_alikes(part: Floats, shared: Floats) -> list[Floats]:
     sums = alike @ np.column_stack([shared, np.ones_like(size)])[others]
     count = sums[:, -1] + 0.1
     means = (sums[:, :-1] + 0.1 * shared) / count[:, None]
-    return [np.log(count / len(right)) / 3 + 1, np.tanh(np.log(count)), *means.T]
+    return [*means.T, np.log(count / len(right)) / 3 + 1, np.tanh(np.log(count))]

@@ -15,9 +15,10 @@ from sonocor.ecg.spans import Rows, runs_of, subtract, total_s
 GAP_S = 1.5
 """A gap between beats of this length or more must prove that it is a pause."""
 
-_NOISY = 0.5
+_NOISY, _UNSURE = 0.4, 0.2
 _DOUBTFUL = 0.25
 _QUIET_HEIGHT = 0.6
+_FEWEST_BEATS, _LULL_S = 3, 5.0
 _VF_ENTER, _VF_STAY, _VF_SHORTEST_S = 0.9, 0.4, 3.0
 _AF_SHORTEST_S, _AF_AS_A_WHOLE_S = 30.0, 45.0
 
@@ -25,7 +26,11 @@ Flags = NDArray[np.bool_]
 
 
 def noisy_ticks(found: Detection, dead: Flags) -> Flags:
-    return dead.all(axis=0) | (moving_mean(found.noise, 1) > _NOISY)
+    """Where every lead is dead or swamped, or where the network is unsure of beat after beat."""
+    unsure = found.doubt.copy()
+    np.add.at(unsure, (found.positions // TICK).astype(np.intp), 1 - found.strength)
+    swamped = moving_mean(found.noise, 1) > _NOISY
+    return dead.all(axis=0) | swamped | (moving_mean(unsure, 3) > _UNSURE)
 
 
 def false_pauses(
@@ -70,13 +75,30 @@ def vf_rows(chance: Floats, tick_edges_s: NDArray[np.float64]) -> Rows:
     return _lasting(_bridged(rows, 5), _VF_SHORTEST_S)
 
 
-def unreadable_rows(flags: Flags, tick_edges_s: NDArray[np.float64], vf: Rows) -> Rows:
-    """Signal under two seconds long between two unreadable stretches is lost with them."""
-    return subtract(_bridged(tick_edges_s[np.column_stack(runs_of(flags))], 2), vf)
+def unreadable_rows(
+    flags: Flags, tick_edges_s: NDArray[np.float64], times_s: NDArray[np.float64], vf: Rows
+) -> Rows:
+    """The flagged ticks, with the lulls in and around them that would pass for pauses."""
+    flagged = subtract(_bridged(tick_edges_s[np.column_stack(runs_of(flags))], 2), vf)
+    if not len(flagged):
+        return flagged
+    edges_s = np.r_[0, flagged.ravel(), tick_edges_s[-1]]
+    islands = edges_s.reshape(-1, 2)  # a view: to shrink an island is to grow what is around it
+    first, stop = np.searchsorted(times_s, islands.T)
+    peopled = stop - first >= _FEWEST_BEATS
+    for side, beat, reach_s in ((0, first, -0.25), (1, stop - 1, 0.5)):
+        nearest_s = np.r_[times_s, 0][beat]
+        lull_s = np.abs(islands[:, side] - nearest_s)
+        brief = peopled & (lull_s >= GAP_S) & (lull_s < _LULL_S)
+        brief[-side] = False  # the recording's own start or end
+        islands[brief, side] = nearest_s[brief] + reach_s
+    by_vf = np.diff(np.searchsorted(vf.mean(axis=1), islands), axis=1).ravel() > 0
+    readable = islands[(peopled | by_vf) & (islands[:, 1] > islands[:, 0])]
+    return subtract(subtract(np.array([[0, tick_edges_s[-1]]]), readable), vf)
 
 
 def af_rows(times_s: NDArray[np.float64], logits: Floats, lost: Rows, duration_s: float) -> Rows:
-    """Episodes of 30 s or more among readable beats, or the whole readable part of a short strip."""
+    """Episodes of 30 s or more, or the whole readable part of a short strip."""
     readable = subtract(np.array([[0, duration_s]]), lost)
     if len(times_s) < 5:
         return np.empty((0, 2))

@@ -15,6 +15,7 @@ P_LAGS, QRS_LAGS, T_LAGS = np.arange(-38, -9, 2), np.arange(-11, 16), np.arange(
 _EDGE = 64
 _SLIDE = 4
 _TYPICAL = 96
+_CONDUCTED = np.array([1, 0.5, 0, 0, 0.7], np.float32)  # how far each class can be the usual beat
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def _usual_beats(qrs: Floats, classes: Floats) -> NDArray[np.intp]:
     shapes = np.concatenate(qrs[:, sample], axis=1)
     size = energy(shapes) + 1e-6
     apart = 1 - 2 * (shapes @ shapes.T) / (size[:, None] + size)
-    conducted = classes[sample] @ np.array([1, 0.5, 0, 0, 0.7], np.float32) + 0.01
+    conducted = (classes[sample] * _CONDUCTED).sum(axis=1) + 0.01
     centre = np.argmax(np.exp(-apart / 0.1) @ conducted * np.sqrt(conducted))
     order = np.argsort(apart[centre] + 0.2 * (1 - classes[sample, BeatClass.N]))
     alike = np.count_nonzero(apart[centre] < 0.15)

@@ -71,8 +71,8 @@ class Windows:
         beat = torch.where(gone_frames, 0, beat)
         known = (ticks[:, BEATS_KNOWN] > 0).repeat_interleave(TICK // FRAME, 1) | gone_frames
         label = torch.where(known & (beat > 0.5) & (label != UNCLASSED), label, UNKNOWN)
-        noise = torch.where(swamped < 0.35, ticks[:, NOISE], UNKNOWN)
-        noise = torch.where((swamped > 0.6) | gone_ticks, 1, noise)
+        noise = torch.where(swamped < 0.3, ticks[:, NOISE], UNKNOWN)
+        noise = torch.where((swamped > 0.5) | gone_ticks, 1, noise)
         vf = torch.where((swamped > 0.35) & (ticks[:, VF] > 0), UNKNOWN, ticks[:, VF])
         rhythm = torch.stack(
             [
@@ -131,8 +131,8 @@ class Windows:
         height = (
             functional.max_pool1d(height, 5, 1, 2).median(2, keepdim=True).values.clamp(min=0.3)
         )
-        loudness = self._log(0.03, 0.8, 1, 1) * self._log(0.5, 2, 2, 1)
-        when = self._stretch(1, 14, 1) | self._chance(0.5, 1, 1)
+        loudness = self._log(0.05, 0.8, 1, 1) * self._log(0.5, 2, 2, 1)
+        when = self._stretch(1, 14, 1) | self._chance(0.55, 1, 1)
         envelope = functional.avg_pool1d(when.float(), 17, 1, 8, count_include_pad=False)
         noise = self._artefact() * loudness * envelope * self._chance(0.5, 1, 1)
         noise = noise * self._chance(0.85, 2, 1)
@@ -147,7 +147,7 @@ class Windows:
         swamped = torch.where(failed[:, :, TICK // 2 :: TICK], 9, swamped)
         signal = torch.where(failed, instead, signal + noise)
 
-        single = self._chance(0.35, 1, 1)
+        single = self._chance(0.3, 1, 1)
         signal, swamped, failed = (
             torch.where(single, value[:, :1], value) for value in (signal, swamped, failed)
         )

@@ -113,7 +113,22 @@ def _annotated(strip: Strip, truth: databases.Reference) -> Strip:
     if strip.source == "svdb":
         ticks[AF, np.interp(times_s, truth.times_s, could_be_af(truth)) > 0] = UNKNOWN
     labels = np.where(truth.symbols == "Q", UNCLASSED, truth.labels).astype(np.uint8)
-    return replace(strip, beats=truth.times_s * RATE_HZ, labels=labels)
+    return replace(strip, beats=_centred(strip, truth.times_s * RATE_HZ, labels), labels=labels)
+
+
+def _centred(
+    strip: Strip, beats: NDArray[np.float64], labels: NDArray[np.uint8]
+) -> NDArray[np.float64]:
+    """Marks moved to the peak of their class's mean beat: some records' lie 40 ms to one side."""
+    beats, lags = beats.copy(), np.arange(-8, 9)
+    for kin in (labels <= BeatClass.S, labels == BeatClass.V):
+        if kin.any():
+            at = (np.round(beats[kin]).astype(int)[:, None] + lags).clip(
+                0, strip.signal.shape[1] - 1
+            )
+            power = np.median(np.square(strip.signal[:, at]).sum(axis=0), axis=0) ** 2
+            beats[kin] += power @ lags / power.sum()
+    return beats
 
 
 def could_be_af(truth: databases.Reference) -> NDArray[np.bool_]:

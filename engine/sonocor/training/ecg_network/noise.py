@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from sonocor.ecg.network.conditioning import RATE_HZ, Signal, condition
 
 LENGTH = 64 * RATE_HZ
+_SLOW = 1 / (1 + np.fft.rfftfreq(LENGTH, 1 / RATE_HZ) ** 2)
 
 Noise = NDArray[np.float64]
 
@@ -20,11 +21,12 @@ def coloured(rng: np.random.Generator, length: int, fs_hz: float) -> Noise:
 def artefact(seed: int, recorded: list[Signal]) -> Signal:
     """One conditioned stretch, scaled to unit power in the band where it can pass for a QRS."""
     rng = np.random.default_rng(seed)
-    kind = rng.choice(["recorded", "motion", "pops", "coloured"], p=[0.35, 0.4, 0.13, 0.12])
+    kind = rng.choice(["recorded", "motion", "pops", "coloured"], p=[0.3, 0.52, 0.1, 0.08])
     if kind == "recorded":
         noise = _recorded(rng, recorded)
     elif kind == "motion":
-        noise = _motion(rng) + rng.uniform(0, 0.4) * _recorded(rng, recorded)
+        wander = rng.uniform(0, 1.5) * _filtered(coloured(rng, LENGTH, RATE_HZ), _SLOW)
+        noise = _motion(rng) + wander + rng.uniform(0, 0.4) * _recorded(rng, recorded)
     elif kind == "pops":
         noise = _pops(rng)
     else:
@@ -50,7 +52,9 @@ def _recorded(rng: np.random.Generator, recorded: list[Signal]) -> Noise:
 
 def _motion(rng: np.random.Generator) -> Noise:
     """Jolts to an electrode, at random or in step, through a skin that rings and recovers."""
-    jolts = rng.standard_t(4, (2, LENGTH)) * (rng.random((2, LENGTH)) < 10 ** rng.uniform(-2, -0.7))
+    jolts = rng.standard_t(4, (2, LENGTH)) * (
+        rng.random((2, LENGTH)) < 10 ** rng.uniform(-1.9, -0.5)
+    )
     if rng.random() < 0.25:
         steps = np.cumsum(rng.normal(1, 0.12, 400) * RATE_HZ / rng.uniform(1, 3.5)).astype(int)
         steps = steps[steps < LENGTH]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +42,7 @@ def made_up(seed: int, donor: Strip | None) -> Strip:
     for index, (time_s, label, form, p_wave) in enumerate(beats):
         wave = forms[int(form)]
         if label == F:
-            wave = (wave + forms[0]) / 2
+            wave = wave + rng.uniform(0.45, 0.75) * (forms[0] - wave)
         pace = np.clip(min(gaps_s[index], 1.3 * gaps_s[index + 1], rr_s * 1.2), 0.25, 1.3) / 0.8
         late = np.maximum(_LAG_S - _QRS_END_S, 0) * (pace**-0.55 - 1)
         wave = _at(wave, _LAG_S + late) * rng.normal(1, unsteady, (2, 1))
@@ -53,7 +54,7 @@ def made_up(seed: int, donor: Strip | None) -> Strip:
     ticks[BEATS_KNOWN] = 1
     backgrounds: dict[str, tuple[Callable[..., Wave], int, int]] = {
         "af": (_fibrillatory_waves, AF, 1),
-        "flutter": (_flutter_waves, AF, UNKNOWN),
+        "flutter": (partial(_flutter_waves, rhythm.flutter_s), AF, UNKNOWN),
         "vf": (_ventricular_fibrillation, VF, 1),
     }
     for kind, start_s, end_s in rhythm.episodes:
@@ -112,7 +113,7 @@ def _waves(
     for _ in range(3):
         wide_s = max(rng.uniform(0.12, 0.21), 1.15 * width_s)
         forms.append(_complex(rng, wide_s, -rng.uniform(0.25, 0.7)) * rng.lognormal(0.2, 0.35))
-    for lead_s in [rng.uniform(0.06, 0.1), rng.uniform(0.22, 0.28)][: rng.choice([1, 1, 2])]:
+    for lead_s in [rng.uniform(0.07, 0.11), rng.uniform(0.22, 0.28)][: rng.choice([1, 1, 2])]:
         forms[3] += _bump(-lead_s, 0.003) * _axis(rng) * 10 ** rng.uniform(-0.2, 0.9)
     pr_s = rng.uniform(0.12, 0.24) * min(rr_s / 0.7, 1) ** 0.5 + max(width_s - 0.1, 0) / 2
     height = rng.uniform(0.05, 0.25)
@@ -148,6 +149,9 @@ def _complex(rng: np.random.Generator, width_s: float, t_height: float) -> Wave:
         direction = _axis(rng) if rng.random() < 0.5 else -main
         bump = _bump(where * width_s, width_s * rng.uniform(0.08, 0.16))
         wave = wave + rng.uniform(0, most) * direction * bump
+    if rng.random() < 0.25:  # a notch, which a pacing spike must be told from
+        notch = _bump(rng.uniform(-0.4, 0.4) * width_s, rng.uniform(0.006, 0.01))
+        wave += rng.uniform(0.15, 0.6) * _axis(rng) * notch
     direction = main + rng.uniform(0, 0.8) * _axis(rng)
     peak_s = rng.uniform(0.2, 0.33) + width_s / 4
     wave += t_height * direction * _bump(peak_s, rng.uniform(0.028, 0.06), rng.uniform(1, 1.7))
@@ -205,8 +209,8 @@ def _fibrillatory_waves(rng: np.random.Generator, length: int) -> Wave:
     return rng.uniform(0, 0.05, (2, 1)) * _oscillation(rng, length, rng.uniform(4.5, 8), 0.2, 0.35)
 
 
-def _flutter_waves(rng: np.random.Generator, length: int) -> Wave:
-    return rng.uniform(0.02, 0.15, (2, 1)) * _oscillation(rng, length, 1 / 0.21, 0, 0.4)
+def _flutter_waves(period_s: float, rng: np.random.Generator, length: int) -> Wave:
+    return rng.uniform(0.01, 0.12, (2, 1)) * _oscillation(rng, length, 1 / period_s, 0, 0.4)
 
 
 def _ventricular_fibrillation(rng: np.random.Generator, length: int) -> Wave:

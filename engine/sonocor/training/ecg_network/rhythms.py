@@ -17,6 +17,7 @@ class Rhythm:
 
     beats: list[tuple[float, int, int, int]] = field(default_factory=list)
     blocked: list[tuple[float, int]] = field(default_factory=list)
+    flutter_s: float = 0.2
     episodes: list[tuple[str, float, float]] = field(default_factory=list)
 
 
@@ -26,9 +27,13 @@ _KINDS = {
     "atrial runs": 2.0,
     "ventricular ectopy": 3.0,
     "ventricular runs": 1.5,
+    "vt": 0.6,
     "af": 3.5,
-    "flutter": 0.4,
+    "af bursts": 1.0,
+    "flutter": 1.2,
     "block": 1.2,
+    "steady block": 0.6,
+    "escapes": 0.8,
     "arrest": 0.8,
     "paced": 1.5,
     "vf": 0.5,
@@ -47,6 +52,7 @@ def random_rhythm(rng: np.random.Generator, duration_s: float, sinus_rr_s: float
         while heart.now_s < end_s:
             getattr(heart, kind.replace(" ", "_"))()
         heart.rhythm.episodes.append((kind, start_s, heart.now_s))
+    heart.rhythm.flutter_s = heart.flutter_s
     return heart.rhythm
 
 
@@ -56,13 +62,14 @@ class _Heart:
     def __init__(self, rng: np.random.Generator, sinus_rr_s: float) -> None:
         self.rng, self.rhythm, self.now_s = rng, Rhythm(), 0.0
         self.rest_rr_s, self.drift, self.owed_s = sinus_rr_s, 0.0, 0.0
-        self.breath_s, self.sway = rng.uniform(2.5, 9), rng.choice([0, 0.01, 0.03, 0.06, 0.13])
+        self.breath_s, self.sway = rng.uniform(2.5, 9), rng.choice([0, 0.01, 0.03, 0.06, 0.12, 0.2])
         self.jitter = rng.choice([0, 0.005, 0.015, 0.03]) * (4 if sinus_rr_s > 1.4 else 1)
         self.coupling = rng.uniform(0.52, 0.85) * min(sinus_rr_s, 1.0)
         self.run_rr_s = max(rng.uniform(0.4, 0.75) * min(sinus_rr_s, 1.25), 0.24)
         self.af_rr_s, self.af_spread = rng.uniform(0.38, 1.2), rng.uniform(0.12, 0.3)
         self.paced_rr_s = 60 / rng.uniform(50, 100)
-        self.paced_p = int(rng.choice([SINUS_P, NO_P]))
+        self.paced_p = int(rng.choice([SINUS_P, NO_P])) if sinus_rr_s > 0.5 else NO_P
+        self.vt_rr_s, self.flutter_s = rng.uniform(0.29, 0.48), rng.uniform(0.18, 0.25)
         self.vary()
 
     def vary(self) -> None:
@@ -92,8 +99,8 @@ class _Heart:
     def ventricular_ectopy(self) -> None:
         self._sinus_beats()
         rr_s, chance = self.coupling * self.rng.normal(1, 0.05), self.rng.random()
-        if chance < 0.06:
-            self._add(0.96 * self._sinus_rr_s(), F, 1, SINUS_P)
+        if chance < (0.4 if self.run_length == 2 else 0.03):
+            self._add(self.rng.uniform(0.9, 1) * self._sinus_rr_s(), F, 1, SINUS_P)
             return
         self.rhythm.blocked.append((self.now_s + self._sinus_rr_s(), SINUS_P))
         self._add(rr_s, V, 1 if chance < 0.8 else 2, NO_P)
@@ -105,19 +112,41 @@ class _Heart:
             self._add(max(self.run_rr_s, 0.28) * self.rng.normal(1, 0.03), V, 1, NO_P)
         self.owed_s = self.rng.uniform(0, 0.5) * self.rest_rr_s
 
+    def vt(self) -> None:
+        self._add(self.vt_rr_s * self.rng.normal(1, 0.015), V, 1, NO_P)
+
     def af(self) -> None:
         if self.between < 5 and self.rng.random() < 0.08:
             self._add(0.7 * self.af_rr_s, V, 1, NO_P)
         self._add(self.af_rr_s * self.rng.lognormal(0, self.af_spread), N, 0, NO_P)
 
+    def af_bursts(self) -> None:
+        self._sinus_beats()
+        start_s = self.now_s
+        for _ in range(self.rng.integers(10, 40)):
+            self.af()
+        self.rhythm.episodes.append(("af", start_s, self.now_s))
+        self.owed_s = self.rng.uniform(0, 0.6)
+
     def flutter(self) -> None:
-        self._add(0.21 * (2 + self.period if self.period else self.rng.integers(2, 5)), N, 0, NO_P)
+        waves = 1 + self.period if self.period else self.rng.choice([2, 2, 3, 4, 4, 5])
+        self._add(self.flutter_s * waves * self.rng.normal(1, 0.03), N, 0, NO_P)
 
     def block(self) -> None:
         self._sinus_beats()
         for _ in range(self.rng.geometric(2 / self.run_length)):
             self.now_s += self._sinus_rr_s()
             self.rhythm.blocked.append((self.now_s, SINUS_P))
+
+    def steady_block(self) -> None:
+        self.sinus()
+        self.now_s += self._sinus_rr_s()
+        self.rhythm.blocked.append((self.now_s, SINUS_P))
+
+    def escapes(self) -> None:
+        self._sinus_beats()
+        for _ in range(self.rng.geometric(0.5)):
+            self._add(max(1.25 * self.rest_rr_s, 1) * self.rng.normal(1.1, 0.04), N, 0, NO_P)
 
     def arrest(self) -> None:
         self._sinus_beats()

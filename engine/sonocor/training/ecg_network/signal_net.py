@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from sonocor.ecg.network.detector import FRAME
 from sonocor.ecg.result import BeatClass
+from sonocor.training.ecg_network.corpus import AF
 
 _WIDTHS = (16, 32, 48, 64, 64)
 _KERNELS = (5, 5, 3, 3, 3)
@@ -97,8 +98,16 @@ def losses(outputs: tuple[Tensor, ...], beat: Tensor, label: Tensor, rhythm: Ten
         label_logits.repeat_interleave(4, 2), label.clamp(min=0), reduction="none"
     )
     weight = (label >= 0) * (1 + 1.0 * (label > 0))
-    parts = [binary_loss(beat_logits, beat), (wrong * weight).sum() / (weight.sum() + 1)]
+    classes = (wrong * weight).sum() / (weight.sum() + 1)
+    classes = classes + 0.2 * s_in_af_loss(label_logits, rhythm[:, AF].repeat_interleave(4, 1))
+    parts = [binary_loss(beat_logits, beat), classes]
     return torch.stack(parts + [binary_loss(rhythm_logits[:, i], rhythm[:, i]) for i in range(3)])
+
+
+def s_in_af_loss(logits: Tensor, af: Tensor) -> Tensor:
+    """No beat in AF is S, which is known even where nobody labelled the beats."""
+    wrong = -torch.log(1.001 - logits.softmax(1)[:, int(BeatClass.S)])
+    return (wrong * (af > 0)).sum() / ((af > 0).sum() + 1)
 
 
 def binary_loss(logits: Tensor, truth: Tensor) -> Tensor:

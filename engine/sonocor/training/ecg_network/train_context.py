@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
 from sonocor.ecg.network.detector import detect
-from sonocor.ecg.network.features import TIMING, beat_features, timing_features
+from sonocor.ecg.network.features import OPINION, TIMING, beat_features, timing_features
 from sonocor.ecg.network.runtime import Floats, Network
 from sonocor.ecg.network.waves import cut_waves
 from sonocor.ecg.spans import contains
@@ -20,12 +20,13 @@ from sonocor.training.ecg_network import databases
 from sonocor.training.ecg_network.context_net import ContextNet, TimingNet
 from sonocor.training.ecg_network.corpus import AF, UNCLASSED, UNKNOWN, Strip
 from sonocor.training.ecg_network.scoring import pairs
-from sonocor.training.ecg_network.signal_net import binary_loss
+from sonocor.training.ecg_network.signal_net import binary_loss, s_in_af_loss
 
 _RUN = 96
 _BATCH = 48
+_BLIND = 0.4
 _CHUNK = 15 * 60 * RATE_HZ
-_SHARES = {"mitdb": 28, "svdb": 42, "made up": 20, "short": 5, "cinc2017": 5}
+_SHARES = {"mitdb": 42, "svdb": 42, "made up": 20, "short": 5, "cinc2017": 12}
 _TIMING_SHARES = {"afdb": 55, "mitdb": 10, "svdb": 20, "made up": 5, "short": 3, "cinc2017": 7}
 
 
@@ -90,11 +91,13 @@ def train(runs: list[Run], left_out: int | None, steps: int) -> ContextNet:
     net = ContextNet(rows, timing)
 
     def loss(features: Tensor, labels: Tensor, af: Tensor) -> Tensor:
+        # Often blind to the first network, it must learn to judge for itself too.
+        features[torch.rand(len(features)) < _BLIND, OPINION] = 0
         classes, af_logits, _ = net(features)
         wrong = functional.cross_entropy(
             classes, labels, ignore_index=UNKNOWN, label_smoothing=0.002
         )
-        return wrong + 0.2 * binary_loss(af_logits, af)
+        return wrong + 0.2 * binary_loss(af_logits, af) + 0.1 * s_in_af_loss(classes, af)
 
     _fit(net, loss, _batches(runs, _SHARES, rows), steps)
     return net.eval()
