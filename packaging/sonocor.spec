@@ -18,8 +18,8 @@ HERE = Path(SPECPATH)
 LEFT_OUT = """
     numba llvmlite matplotlib sparse dcor torch onnx sympy networkx dask distributed tornado
     neurokit2 sleepecg pytest _pytest hypothesis mypy setuptools pkg_resources IPython tkinter
-    cryptography pygments jinja2 yaml OpenGL pyqtgraph.opengl pyqtgraph.examples
-    PySide6.QtQml PySide6.QtQuick PySide6.QtDBus sonocor.training.ecg_network
+    cryptography pygments jinja2 OpenGL pyqtgraph.opengl pyqtgraph.examples
+    PySide6.QtQml PySide6.QtQuick PySide6.QtDBus
 """.split()
 UNUSED_FILES = (
     "Qt/translations", "Qt6Quick", "Qt6Qml", "Qt6VirtualKeyboard", "Qt6Pdf", "libqgtk3", "libgtk-3",
@@ -36,7 +36,7 @@ def own_modules(package):
     root = Path(package.__file__).parent
     paths = (path.relative_to(root.parent).with_suffix("") for path in root.rglob("*.py"))
     names = (".".join(path.parts).removesuffix(".__init__") for path in paths)
-    return [name for name in names if not name.startswith(tuple(LEFT_OUT))]
+    return [name for name in names if not name.endswith("__main__")]
 
 
 analysis = Analysis(

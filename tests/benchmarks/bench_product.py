@@ -10,6 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -95,9 +97,10 @@ def through_window(kind, path):
         if kind == "training":
             window.show_page("models")
             yield
-            window.page.use_labels_file("plaque", path)
-            yield
-            window.page.train()
+            from sonocor.training.clinic import train_listed
+
+            choices = {"method": None, "name": "Timed", "labelled_by": ""}
+            window.page.training.start(partial(train_listed, "plaque", path, **choices))
             yield
             return
         window.start([path])
@@ -123,7 +126,7 @@ def through_window(kind, path):
     timer.start()
     app.exec()
     assert not window.messages.messages, window.messages.messages
-    print(json.dumps(max(after - before for before, after in zip(ticks, ticks[1:], strict=False))))
+    print(json.dumps(max(after - before for before, after in pairwise(ticks))))
     window.close()
 
 

@@ -27,8 +27,8 @@ def fill(store):
             day = str(date(2016, 1, 1) + timedelta(days=number // 14))
             status = "draft" if number % 5000 == 0 else "signed"
             db.execute(
-                "INSERT INTO studies (id, patient, kind, title, day, added_at, status, fingerprint) "
-                "VALUES (?, ?, 'ecg', 'Holter', ?, ?, ?, '')",
+                "INSERT INTO studies (id, patient, kind, title, day, added_at, status, fingerprint)"
+                " VALUES (?, ?, 'ecg', 'Holter', ?, ?, ?, '')",
                 (f"{number:032}", chance.randint(1, 20_000), day, f"{day} {number}", status),
             )
 
