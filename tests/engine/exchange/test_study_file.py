@@ -4,6 +4,7 @@ import json
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -298,3 +299,10 @@ def test_measurements_are_safe_in_a_spreadsheet(here, plaque, tmp_path):
     area = rows["area_mm2"]
     assert (area["patient_name"], area["site"], area["unit"]) == ("'=1+1 Işıl", "Left ICA", "mm²")
     assert float(area["value"]) == pytest.approx(4)  # 20 pixels of 0.1 mm a side
+
+
+def test_a_file_of_version_1_still_imports(there):
+    study = there.load(import_study(there, Path(__file__).with_name("study-v1.sonocor")).id)
+    assert (study.patient, study.day, study.conclusion) == (clinic.PATIENT, clinic.DAY, "Stable.")
+    assert study.state.plaques[0].measures.area_mm2 == pytest.approx(4)
+    assert there.entry(study.id).status == "signed"

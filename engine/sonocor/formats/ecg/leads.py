@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sonocor.core.errors import InputError
@@ -12,10 +12,10 @@ from sonocor.formats.recording import STANDARD_LEADS
 _MILLIVOLTS = {"v": 1e3, "mv": 1.0, "uv": 1e-3, "nv": 1e-6}
 _PREFIXES = {"micro": "u", "milli": "m", "nano": "n", "µ": "u", "μ": "u", "volts": "v", "volt": "v"}
 _STANDARD = {name.lower(): name for name in STANDARD_LEADS}
-_LEAD_WORD = re.compile(r"^(?:(?:mdc|ecg|ekg|lead|ableitung)[\s_.:-]*)+", re.I)
+_LEAD_WORD = re.compile(r"^(?:(?:mdc|ecg|ekg|lead|ableitung|d[eé]riva[a-zó]+)[\s_.:-]*)+", re.I)
 _ECG = re.compile(
-    r"e[ck]g|cardiog|^(?:lead|mod\.?)?[\s_-]*(?:ml)?"
-    r"(?:i{1,3}\+?|-?av[rlf]|v[1-9]?r?|v[xyz]|mcl\d?|c[cms]\d|d[1-3]|mv\d)$|^lead(?!.?off)",
+    r"e[ck]g|cardiog|^(?:mod\.?)?[\s_-]*(?:ml)?"
+    r"(?:i{1,3}\+?|-?av[rlf]|v[1-9]?r?|v[xyz]|mcl\d?|c[cms]\d|d[1-3]|mv\d)$|^(?:lead|ableitung|d[eé]riva)",
     re.I,
 )
 _NOT_ECG = re.compile(
@@ -60,18 +60,18 @@ class Leads:
 
 
 def choose_leads(
-    path: Path, channels: Sequence[Channel], all_ecg: bool = False, lone_is_ecg: bool = False
+    path: Path, channels: Sequence[Channel], all_ecg: bool = False, any_name: bool = False
 ) -> Leads:
     """Pick the ECG out of a file's channels.
 
-    `all_ecg` is for formats that hold nothing else. With `lone_is_ecg`, a file's only channel is
-    taken unless its name is that of another kind of signal.
+    `all_ecg` is for formats that hold nothing else. If none is named as an ECG, `any_name`
+    takes each whose name is not that of another kind of signal.
     """
+    channels = [replace(channel, label=channel.label[:100]) for channel in channels]
     notes = []
     chosen = [i for i, c in enumerate(channels) if all_ecg or is_ecg_label(c.label)]
     if not chosen:
-        lone = lone_is_ecg and len(channels) == 1
-        chosen = [i for i, c in enumerate(channels) if _may_be_ecg(c, lone)]
+        chosen = [i for i, c in enumerate(channels) if _may_be_ecg(c, any_name)]
         if any(not _UNNAMED.fullmatch(channels[i].label) for i in chosen):
             notes.append(f"Read as ECG, though not named as one: {_listed(channels, chosen)}.")
     if not chosen:
@@ -110,13 +110,13 @@ def is_ecg_label(label: str) -> bool:
     return bool(_ECG.search(label.strip())) and not _NOT_ECG.search(label)
 
 
-def _may_be_ecg(channel: Channel, lone: bool) -> bool:
+def _may_be_ecg(channel: Channel, any_name: bool) -> bool:
     """Nameless, or in the millivolts that few other signals are given in."""
     if _NOT_ECG.search(channel.label):
         return False
     scale = millivolts(channel.unit)
     nameless = _UNNAMED.fullmatch(channel.label) and (scale or not channel.unit.strip())
-    return lone or bool(nameless) or scale == 1.0
+    return any_name or bool(nameless) or scale == 1.0
 
 
 def _standard_name(label: str) -> str | None:

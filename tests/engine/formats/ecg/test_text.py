@@ -73,6 +73,7 @@ def test_microvolts_and_milliseconds(encoding, thousands, read):
     "text",
     [
         ONE,
+        ONE.replace(".", ","),
         "ecg\n" + ONE.replace(".", ","),
         "sample,ecg\n" + "".join(f"{i},{line}\n" for i, line in enumerate(ONE.split())),
         "time,ecg\n" + "".join(f"{i},{line}\n" for i, line in enumerate(ONE.split())),
@@ -114,6 +115,25 @@ def test_a_run_of_empty_cells_keeps_its_time(read):
     assert np.flatnonzero(np.isnan(samples[0])).tolist() == list(range(99, 149))
 
 
+def test_a_lead_that_is_off_for_the_first_minutes(read):
+    rows = "".join(
+        f"{i / FS:.3f},{MV[1, i % COUNT] if i > 20_000 else ''}\n" for i in range(21_000)
+    )
+    samples = read("time,ecg (mV)\n" + rows).read()
+    assert np.flatnonzero(~np.isnan(samples[0])).tolist() == list(range(20_001, 21_000))
+
+
+def test_apple_watch_in_german(read):
+    titles = (
+        'Name,Ada Example\nGeburtstag,"04.12.1961"\nAufzeichnungsdatum,2024-03-25 10:30:15 +0100\n'
+        "Messrate,512 Hertz\n\nAbleitung,Ableitung I\nEinheit,µV\n\n"
+    )
+    recording = read(titles + "".join(f"{value},001\n" for value in MICROVOLTS))
+    assert (recording.fs_hz, recording.leads, recording.calibrated) == (512, ("I",), True)
+    assert recording.origin.identity.birth_date == datetime.date(1961, 12, 4)
+    assert recording.origin.acquired_at == datetime.datetime(2024, 3, 25, 10, 30, 15)
+
+
 def test_a_clock_that_passes_midnight(read):
     start = datetime.datetime(2024, 1, 1, 23, 59, 59)
     times = (start + datetime.timedelta(seconds=i / FS) for i in range(COUNT))
@@ -153,6 +173,7 @@ def test_polar_goes_by_the_sensors_clock_and_not_the_phones(read):
     [
         (CLEAN.replace("\n1.000,", "\n1.000,lead off,"), "line 252 is not numbers"),
         (CLEAN.replace("\n0.000,", "\n0.000,x"), "line 2 is not numbers"),
+        (CLEAN.replace(".", ","), "heading has 3 columns and its rows have 6"),
         (CLEAN + ROWS, "runs backwards at sample 751"),
         ("fs: 500\n" + CLEAN, "states 500 Hz, but its time column gives 250 Hz"),
         ("512,498\n530,515\n" * 50, "could be one number or two"),

@@ -70,7 +70,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
 
 def _leads(layout: Layout, heading: Heading) -> Leads:
     only_numbers = len(layout.parsers) >= sum(map(bool, layout.rows[0]))
-    return choose_leads(layout.path, list(heading.channels.values()), lone_is_ecg=only_numbers)
+    few = len(heading.channels) <= (2 if heading.clock else 1)
+    return choose_leads(layout.path, list(heading.channels.values()), any_name=only_numbers and few)
 
 
 def _values(

@@ -13,6 +13,7 @@ from sonocor.formats.ecg.details import parse_day, parse_moment, sex_code
 from sonocor.formats.ecg.leads import Channel, is_ecg_label, millivolts
 from sonocor.formats.ecg.text.layout import Layout, clock_seconds, split
 
+_TITLE_CHARACTERS = 300
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60.0}
 _SECONDS |= dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0)
 _SECONDS |= dict.fromkeys(("msec", "millis", "milliseconds"), 1e-3)
@@ -26,6 +27,7 @@ _RATE = re.compile(
 _FIELD = re.compile(r"\W*(\w[\w ]*?)\"?\s*[,;:=\t][\s,;]*(.*)")
 _UNIT_CELL = re.compile(r"[(\[].*[)\]]|-?|%|mmHg|bpm|adu|units?", re.I)
 _UNIT_KEYS = ("unit", "units", "einheit", "unité", "unidad", "unità", "eenheid", "enhet")
+_RECORDED = re.compile(r"record|start|aufzeichnung|enregistr|registr")
 _MOMENTS = ("%Y-%m-%d %H:%M:%S %z", "%d.%m.%Y %H:%M:%S", "%Y/%m/%d %H:%M:%S")
 _DAYS = ("%b %d, %Y", "%d %b %Y", "%d-%b-%Y", "%d.%m.%Y")
 _PLUX_SPAN_MV = {
@@ -63,7 +65,7 @@ def read_heading(layout: Layout) -> Heading:
     fields = {
         " ".join(found[1].lower().replace("_", " ").split()): found[2].strip(' ",;\t')
         for title in layout.titles
-        if (found := _FIELD.fullmatch(title.strip()))
+        if (found := _FIELD.fullmatch(title.strip()[:_TITLE_CHARACTERS]))
     }
     unit = next((fields[key] for key in _UNIT_KEYS if millivolts(fields.get(key, ""))), "")
     columns = _columns(layout)
@@ -83,12 +85,13 @@ def read_heading(layout: Layout) -> Heading:
         else:
             channels[column] = Channel(label, stated or unit)
 
-    if len(channels) == 1 and "lead" in fields and not columns:
-        channels = {column: Channel(fields["lead"], unit) for column in channels}
+    lead = next((value for key, value in fields.items() if is_ecg_label(key)), "")
+    if len(channels) == 1 and is_ecg_label(lead) and not columns:
+        channels = {column: Channel(lead, unit) for column in channels}
     # A device's own clock, which has a unit, is steadier than the phone's that logged it.
     clocks.sort(key=lambda c: (c.seconds is None, layout.parsers[c.column] is clock_seconds))
     stamps = [cell for cell in layout.rows[0] if ":" in cell]
-    stamps += [fields.get(key, "") for key in ("recorded date", "start", "start time")]
+    stamps += [value for key, value in fields.items() if _RECORDED.search(key)]
     moments = (parse_moment(re.sub(r"(?<=:\d\d)[.,]\d+", "", stamp), *_MOMENTS) for stamp in stamps)
     return Heading(
         "CSV",
@@ -98,7 +101,7 @@ def read_heading(layout: Layout) -> Heading:
         Identity(
             fields.get("name") or fields.get("patient name", ""),
             fields.get("patient id", ""),
-            parse_day(fields.get("date of birth", ""), *_DAYS),
+            parse_day(fields.get("date of birth") or fields.get("geburtstag", ""), *_DAYS),
             sex_code(fields.get("sex", "")),
         ),
         next(filter(None, moments), None),
@@ -107,7 +110,7 @@ def read_heading(layout: Layout) -> Heading:
 
 def _rate(titles: list[str]) -> float | None:
     for title in titles:
-        if found := _RATE.search(title):
+        if found := _RATE.search(title[:_TITLE_CHARACTERS]):
             kilo = "khz" in f"{found[1]}{found[3]}".lower()
             return float((found[2] or found[4]).replace(",", ".")) * (1000 if kilo else 1)
     return None
@@ -125,6 +128,10 @@ def _columns(layout: Layout) -> dict[int, tuple[str, str]]:
         if re.search(r"\w", title)
     ]
     used = list(layout.parsers)
+    last = [_label_and_unit(cell)[0] for cell in rows[-1]] if rows else []
+    if 1 < len(last) <= used[-1] and _TIME.search(last[0]) and any(map(is_ecg_label, last)):
+        cause = f"its heading has {len(last)} columns and its rows have {used[-1] + 1}"
+        raise InputError(layout.path, f"{cause}; with decimal commas, separate them with ;")
     rows = [row for row in rows[-2:] if len(row) > used[-1]]
     if not rows or _rate([" ".join(rows[-1])]):
         return {}

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from sonocor.core.errors import InputError
 from sonocor.formats.ecg import limits
+from sonocor.formats.ecg.leads import is_ecg_label
 from sonocor.formats.table import text_encoding
 
 Parser = Callable[[str], float]
@@ -44,9 +45,8 @@ def _number(cell: str, whole: bool = False) -> float:
         return math.nan
     cell = re.sub(r"(?<=\d)[ '’](?=\d{3})", "", cell.replace("−", "-"))
     marks = re.findall("[.,]", cell)
-    if (_THOUSANDS.fullmatch(cell) and len(set(marks)) == 1 and (whole or len(marks) > 1)) or len(
-        set(marks)
-    ) == 2:
+    grouped = _THOUSANDS.fullmatch(cell) and (whole or len(marks) > 1)
+    if grouped or len(set(marks)) == 2:
         cell = cell.replace(marks[0], "")
     return float(cell.replace(",", "."))
 
@@ -73,7 +73,7 @@ def split(line: str, delimiter: str) -> list[str]:
     """The cells of a line. A space as the delimiter stands for any run of them."""
     line = unicodedata.normalize("NFKC", line)
     if delimiter == " ":
-        cells = re.findall(r"""'[^']*'|"[^"]*"|\S+(?: [(\[][^)\]]*[)\]])?""", line)
+        cells = re.findall(r"""'[^']*'|"[^"]*"|\S+(?: [(\[][^)\]]{0,40}[)\]])?""", line)
     elif '"' in line and len(line) < _HEAD_BYTES:
         cells = next(csv.reader([line.strip("\r\n")], delimiter=delimiter, skipinitialspace=True))
     else:
@@ -119,16 +119,14 @@ class Layout:
                 rows: list[list[float]] = []
                 for line in lines:
                     number += 1
-                    if not line.strip(" "):
+                    if not line.strip(" ") or line.startswith("# "):
                         continue
                     cells = split(line, self.delimiter)
                     if not any(cells):
                         empty += 1
                     elif (row := _parsed(cells, parsers)) is None:
-                        if line.strip() not in repeats and not cells[0].startswith("#"):
+                        if line.strip() not in repeats and cells[0][:1] != "#":
                             stray = stray or f"line {number} is not numbers: {line[:40]!r}"
-                    elif line.startswith("# "):
-                        continue
                     elif stray:
                         raise InputError(self.path, stray)
                     else:
@@ -204,6 +202,8 @@ def _column(rows: list[list[str]], column: int) -> list[str]:
 
 def _parser(typical: list[str], cells: list[str]) -> Parser | None:
     """The parser that reads most of a column's `typical` cells, and suits its first `cells`."""
+    if not typical:  # a lead that was off at the start is known by its heading
+        return _number if any(is_ecg_label(re.split(r"[ _(]", c)[0]) for c in cells[-2:]) else None
     for parser in (_number, clock_seconds):
         if sum(bool(_parsed([cell], {0: parser})) for cell in typical) > len(typical) / 2:
             hundreds = any(len(cell.lstrip("-+−")) == 3 for cell in cells if _WHOLE.fullmatch(cell))
@@ -240,20 +240,15 @@ def _delimiter(path: Path, lines: list[str], body: list[str]) -> str:
         return "," if any("," in line for line in body) else ";"
 
     # Each line is like 12,345: one column with a decimal comma, or two of whole numbers.
-    heading = next(
-        (line for line in reversed(lines[: lines.index(body[0])]) if _is_words(line)), ""
-    )
+    above = reversed(lines[: lines.index(body[0])])
+    heading = next((line for line in above if re.search(r"[^\W\d]", line)), "")
     paired = all("," in line for line in body)
     named_unit = re.search(r",\s*[µμum]V\s*$", heading)
     if paired and (_counts_up(body) or ("," in heading and not named_unit)):
         return ","
-    if heading or not paired or any(re.search(r",0\d|[eE]", line) for line in body):
+    if heading or not paired or any(re.search(r"[-−]0,|,0\d|[eE]", line) for line in body):
         return ";"
     raise InputError(path, f"{body[0].strip()!r} could be one number or two; add a heading row")
-
-
-def _is_words(line: str) -> bool:
-    return bool(re.search(r"[^\W\d]", line))
 
 
 def _counts_up(lines: list[str]) -> bool:

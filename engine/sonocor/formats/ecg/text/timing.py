@@ -49,7 +49,7 @@ def timing(
         if period == 1 or not fits:
             return None
         seconds = fits[0]
-        if expected_hz is None:
+        if expected_hz is None and seconds != 1:
             notes = (f"The time column states no unit, and is read as {_UNITS[seconds]}.",)
 
     fs_hz = 1 / (period * seconds)
