@@ -34,13 +34,13 @@ class Envelopes:
 def trace_side(power: Power, faintest: Power, wall: int) -> Envelopes:
     """`power` starts at the baseline, and its rows below `wall` are ignored. Power under a
     frame's `faintest` is taken for distortion of the flow's own sound, or its mirror image."""
-    from scipy.ndimage import minimum_filter1d, uniform_filter1d
+    from scipy.ndimage import convolve1d, minimum_filter1d, uniform_filter1d
 
     n_frames = power.shape[1]
     none = np.zeros(n_frames, np.float32)
     noise = None
     if len(power) > wall + 3 and n_frames >= 5 * _BLOCK:
-        blocks = uniform_filter1d(block_means(power), 3, axis=0, mode="nearest")
+        blocks = convolve1d(block_means(power), np.full(3, 1 / 3), axis=0, mode="nearest")
         if (gain := _noise_gain(blocks[wall:])).max() > 1.2:
             centres = (np.arange(len(gain)) + 0.5) * _BLOCK
             by_frame = np.interp(range(n_frames), centres, gain).astype(np.float32)

@@ -94,13 +94,14 @@ def _diagram_figure(sheet: Worksheet, found: Readings) -> Figure:
 
 def _sonograms(found: Readings) -> Iterator[Block]:
     figures: dict[Site, Figure] = {}
-    for site, reading in found.items():
+    for site in sorted(found, key=lambda site: site.vessel is not Vessel.ICA):
+        reading = found[site]
         if (study := reading.study) and study.state.trace.duration_s:
             parts = f"{reading.velocities} cm/s", wording.calibration(study.state), reading.note
             figures[site] = sonogram_figure(
                 study.source(),
                 study.state,
-                (HALF_WIDTH_MM, 38),
+                (HALF_WIDTH_MM, 34),
                 4.0,
                 str(site),
                 "; ".join(filter(None, parts)),

@@ -116,6 +116,12 @@ def test_a_long_recording_follows_a_change_of_flow():
     assert np.median(peaks[-40:]) == pytest.approx(120, rel=0.04)
 
 
+@pytest.mark.parametrize("level", [0, 1])
+def test_a_dead_or_saturated_stretch_costs_only_itself(iq, level):
+    signal = np.where(TIME < 2, level, iq.real)
+    assert measured(signal)[1].medians[PSV] == pytest.approx(100, rel=0.03)
+
+
 def test_a_knock_on_the_probe_costs_one_beat(iq):
     signal = iq.real.copy()
     knock = (TIME > 2.55) & (TIME < 2.65)
