@@ -75,6 +75,8 @@ class TemplateGallery(Gallery):
 
     @property
     def chosen(self) -> list[Template]:
+        if self.tiles.chosen.any():
+            self.catch_up()
         return [self.templates[at] for at in np.flatnonzero(self.tiles.chosen)]
 
     def fill(self, state: EcgState) -> None:

@@ -91,7 +91,8 @@ class Paper(QWidget):
         for time_s, words in time_ticks(desk.clock, desk.start_s, end_s, most):
             x = self.x_of(time_s)
             painter.fillRect(QRectF(x, self.height() - BOTTOM, 1, 8), colours.muted)
-            ink.text(painter, x + 4, self.height() - 5, words, colours.muted)
+            if x + 7 * len(words) < self.width():
+                ink.text(painter, x + 4, self.height() - 5, words, colours.muted)
         if desk.state and (number := len(desk.selection.indices)):
             first = desk.selection.indices[0]
             words = f"{number:,} beats selected" if number > 1 else beat_line(desk.state, first)

@@ -267,6 +267,13 @@ class Lorenz(Plot):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "Next RR against last, s")
 
+    @property
+    def area(self) -> QRectF:
+        """Square, so that equal intervals lie on the diagonal."""
+        whole = super().area
+        side = min(whole.width(), whole.height())
+        return QRectF(whole.left(), whole.bottom() - side, side, side)
+
     def draw(self, painter: QPainter, found: Findings | None) -> None:
         if found is None:
             return

@@ -130,7 +130,9 @@ class ReviewPanel(QWidget):
         return Line(title, self.desk.clock.time(episode.start_s), *badge)
 
     def _check_line(self, state: EcgState, check: review.Check) -> Line:
-        title = f"{count(len(check.members), 'beat')} that could be {LETTERS[check.alternative]}"
+        title = count(len(check.members), "similar beat") if len(check.members) > 1 else "1 beat"
+        if check.alternative is not None:
+            title += f", perhaps {LETTERS[check.alternative]}"
         time = state.clock.time(state.time_s(check.index))
         return Line(title, time, LETTERS[check.label], ink.label_colours()[check.label])
 
@@ -148,7 +150,7 @@ class ReviewPanel(QWidget):
         self.desk.do(lambda state: edits.relabel(state, index, label, reach=1))
 
     def _take_alternative(self) -> None:
-        if isinstance(self.task, review.Check):
+        if isinstance(self.task, review.Check) and self.task.alternative is not None:
             self.answer(self.task.alternative)
 
     def _ask(self, task: Episode | review.Check | None) -> None:
@@ -157,12 +159,13 @@ class ReviewPanel(QWidget):
             return
         self.urgent.mark(items.index(task) if isinstance(task, Episode) else None)
         self.queue.mark(self.checks.index(task) if isinstance(task, review.Check) else None)
-        self.no.setVisible(isinstance(task, review.Check))
+        self.no.setVisible(isinstance(task, review.Check) and task.alternative is not None)
         if isinstance(task, review.Check):
             others = count(len(task.members) - 1, "other beat")
             question = f"Is this beat {LABEL_NAMES[task.label].lower()}?"
             detail, yes = f"Like it: {others}. If not, press its letter.", "Yes (Space)"
-            self.no.setText(f"No, {LABEL_NAMES[task.alternative].lower()}")
+            if task.alternative is not None:
+                self.no.setText(f"No, {LABEL_NAMES[task.alternative].lower()}")
         elif task is not None:
             question = urgent_title(task, self.desk.state.criteria)
             detail = "Look at it, and correct it if it is wrong."

@@ -26,7 +26,7 @@ class Stage(QWidget):
         self.urgent, self.disclosure = UrgentGallery(desk), Disclosure(desk)
         self.trend, self.histogram, self.lorenz = RateTrend(desk), Histogram(desk), Lorenz(desk)
         plots = row(self.trend, self.histogram, self.lorenz, spacing=0)
-        for place, share in enumerate((4, 2, 2)):
+        for place, share in enumerate((9, 4, 6)):
             plots.setStretch(place, share)
         self.views: dict[str, QWidget | None] = {
             "Trace": None,

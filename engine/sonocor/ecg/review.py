@@ -39,12 +39,12 @@ _POOL = 1200
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """A beat to look at, the similar beats that its label would settle, and the runner-up label."""
+    """A beat to look at, the similar beats that it stands for, and any other plausible label."""
 
     index: int
     members: NDArray[np.intp]
     label: int
-    alternative: int
+    alternative: int | None
 
 
 def spread(state: EcgState, index: int) -> Beats:
@@ -103,7 +103,8 @@ def queue(state: EcgState, length: int = 12) -> list[Check]:
             group = free & alike & (beats.labels[indices] == labels[best])
             free &= ~group
             index = int(indices[pool[best]])
-            checks.append(Check(index, indices[group], int(labels[best]), int(rivals[best])))
+            rival = int(rivals[best]) if margins[best] < ERROR_SD else None
+            checks.append(Check(index, indices[group], int(labels[best]), rival))
     return checks
 
 

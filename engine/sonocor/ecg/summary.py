@@ -150,7 +150,8 @@ def _ectopy(found: Findings, label: BeatClass) -> list[str]:
     if found.burden_pct(label) is None:
         return []
     if not found.counts[label]:
-        return [f"No {origin} ectopic beats were found."]
+        where = " outside AF" if label is BeatClass.S and len(found.episodes[Kind.AF]) else ""
+        return [f"No {origin} ectopic beats were found{where}."]
     run = Kind[f"{label.name}_RUN"]
     couplets, runs = found.episodes[Kind[f"{label.name}_COUPLET"]], found.episodes[run]
     groups = [

@@ -36,8 +36,9 @@ class Choice:
         ]
 
     def diary(self) -> list[Stretch]:
+        """Mostly what came before each entry, as a symptom is noted after its cause."""
         return [
-            self._around(diary_line(self._state, entry), entry.time_s)
+            self._around(diary_line(self._state, entry), entry.time_s - ROW_S / 3)
             for entry in self._state.diary
         ]
 

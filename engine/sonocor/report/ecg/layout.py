@@ -62,8 +62,8 @@ def _small_print(source: Recording, state: EcgState) -> Paragraph:
     if state.started_at:
         start = f"Recorded from {state.started_at:%d %b %Y %H:%M:%S}."
     signal = f"{wording.count(len(source.leads), 'lead')} at {state.fs_hz:g} Hz."
-    parts = summary.not_assessed(state), start, signal, summary.review_text(state)
-    return Paragraph(" ".join((*parts, summary.criteria_text(state))), small=True)
+    methods = summary.review_text(state), summary.criteria_text(state), summary.not_assessed(state)
+    return Paragraph(" ".join((start, signal, *methods)), small=True)
 
 
 def _short(source: Recording, state: EcgState) -> Iterator[Block]:

@@ -13,7 +13,7 @@ from sonocor.ecg.state import LETTERS, EcgState
 from sonocor.ecg.wording import KIND_NAMES
 from sonocor.formats.recording import Recording
 from sonocor.report.blocks import PAGE_WIDTH_MM, Figure
-from sonocor.report.svg import INK, MUTED, Canvas
+from sonocor.report.svg import ACCENT, INK, MUTED, Canvas
 
 MM_PER_S = 25.0
 MM_PER_MV = 10.0
@@ -109,7 +109,8 @@ class Paper:
         places, values = display.thinned(samples[[lead]], round(length_s * 250))
         x = left + (first_s - start_s + places / self.recording.fs_hz) * MM_PER_S
         canvas.path(x, baseline - values[0] * self._mm_per_unit, INK, 0.2)
-        canvas.text(left + 0.8, baseline - 6.5, self.recording.leads[lead][:16], 2.4, bold=True)
+        name_at = (left + 0.8, baseline - 6.5) if left > LEFT_MM else (1, baseline + 3.2)
+        canvas.text(name_at[0], name_at[1], self.recording.leads[lead][:16], 2.4, bold=True)
 
     def _pulse(self, canvas: Canvas, baseline: float) -> None:
         if self.recording.calibrated:
@@ -117,7 +118,7 @@ class Paper:
             canvas.path(x, baseline - MM_PER_MV * mv, INK, 0.2)
 
     def _labels(self, canvas: Canvas, start_s: float, top: float, height_mm: float) -> None:
-        """Each beat's letter, and a shade over the signal that the findings leave out."""
+        """Each beat's letter, diary marks, and a shade over the signal that the findings leave out."""
         state, end_s = self.state, start_s + ROW_S
 
         def x(time_s: float) -> float:
@@ -130,6 +131,11 @@ class Paper:
                 canvas.rect(left, top, right - left, height_mm, colour, opacity=0.1)
                 if right - left > 16:
                     canvas.text(left + 1, top + 3.4, KIND_NAMES[kind], 2.4, colour, bold=True)
+        for entry in state.diary:
+            if start_s <= entry.time_s <= end_s:
+                at = x(entry.time_s)
+                canvas.lines(at, top + LETTERS_MM, at, top + height_mm, ACCENT, 0.25, dash=0.8)
+                canvas.text(at - 0.8, top + height_mm - 1, "Diary", 2.4, ACCENT, "end", bold=True)
         rhythm = found.rhythm
         for beat in range(*np.searchsorted(rhythm.times_s, [start_s, end_s - 0.04])):
             label = rhythm.labels[beat]
