@@ -126,9 +126,15 @@ class Canvas(ImageView):
             else:
                 self.use(self.editor)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.sketch.settle(accept=True) if idle else self.tool.finish()
+            if self.tool is not self.editor:
+                self.tool.finish()
+            elif idle and not event.isAutoRepeat():
+                self.sketch.settle(accept=True)
         elif self._takes_back(event):
-            self.abandon() if self.editor.busy else self.tool.back(None)
+            if self.editor.busy:
+                self.abandon()
+            else:
+                self.tool.back(None)
         elif not (key in ARROWS and self._nudged(ARROWS[key], event)):
             super().keyPressEvent(event)
         self.update()

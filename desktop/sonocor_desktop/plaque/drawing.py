@@ -167,7 +167,7 @@ class SpanTool(Tool):
             span = np.sign(span) * sides.min() / aspect
         elif pointer.shift:
             span[sides.argmin()] = 0
-        start, end = as_polygon([self._start, self._start + span])
+        start, end = as_polygon(np.array([self._start, self._start + span]))
         self._points = self._shape(start, end) if self._shape else (start, end)
         self._purpose.preview(self._points)
 

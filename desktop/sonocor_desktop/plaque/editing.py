@@ -142,8 +142,10 @@ class EditTool(Tool):
                 if np.abs(position - last).max() > _CROWDED_PX + 2:
                     handle(painter, QPointF(*position), part.colour)
                     last = position
-        chosen = self.part and self.vertex is not None and Grip("vertex", self.part, self.vertex)
-        for grip in filter(None, (chosen, self._hovered)):
+        grips = [self._hovered] if self._hovered else []
+        if self.part and self.vertex is not None:
+            grips.append(Grip("vertex", self.part, self.vertex))
+        for grip in grips:
             if grip.kind != "body" and grip.vertex < len(grip.part.points):
                 position = self.canvas.to_view(grip.part.points[grip.vertex])
                 handle(painter, QPointF(*position), "#ffffff", 3 if grip.kind == "edge" else 4.5)

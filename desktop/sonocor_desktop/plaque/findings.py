@@ -27,6 +27,7 @@ class Findings:
         self,
         sketch: Sketch,
         classifier: QWidget,
+        propose: Callable[[], object],
         set_scale: Callable[[], object],
         confirm_scale: Callable[[], object],
     ) -> None:
@@ -43,7 +44,7 @@ class Findings:
         self.notes = label(role="warning", wrap=True)
         self.scale = label(role="muted", wrap=True)
         self._welcome = label(_WELCOME, "muted", wrap=True)
-        self.normalise = button("Set the grey references", sketch.propose, "primary")
+        self.normalise = button("Set the grey references", propose, "primary")
         self.set_scale = button("Set the scale from the ruler", set_scale)
         self.confirm_scale = button("Accept the file's scale…", confirm_scale)
         self.measures: QScrollArea = scrolling(

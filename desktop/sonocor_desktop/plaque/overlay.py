@@ -1,6 +1,6 @@
 """What is drawn over the image: the colour maps, the marks and the scale bar."""
 
-from typing import Literal
+from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QPointF
@@ -15,16 +15,16 @@ from sonocor_desktop.plaque.sketch import Sketch
 from sonocor_desktop.plaque.tool import caption, handle, stroke
 from sonocor_desktop.widgets.image_view import ImageView, to_qimage
 
-Map = Literal["", "tissue", "areas"]
+Map = Callable[[Reading], np.ndarray | None]
 _PROPOSED = {"blood_sample": "Blood", "adventitia_sample": "Adventitia", "lumen": "Lumen"}
 
 
 class Overlay:
     def __init__(self, view: ImageView, sketch: Sketch) -> None:
-        self.map: Map = ""
+        self.map: Map | None = None
         self.visible = True
         self._view, self._sketch = view, sketch
-        self._coloured: tuple[Reading, Map, QImage | None] | None = None
+        self._coloured: tuple[Reading, Map | None, QImage | None] | None = None
 
     def paint(self, painter: QPainter) -> None:
         sketch, shown = self._sketch, self._sketch.mark
@@ -43,8 +43,7 @@ class Overlay:
 
     def _colour_map(self, painter: QPainter, reading: Reading) -> None:
         if not self._coloured or self._coloured[:2] != (reading, self.map):
-            paint = {"tissue": pictures.tissue_map, "areas": pictures.areas_map}.get(self.map)
-            colours = paint(reading) if paint else None
+            colours = self.map(reading) if self.map else None
             self._coloured = reading, self.map, None if colours is None else to_qimage(colours)
         if self._coloured[2]:
             self._view.draw_image(painter, self._coloured[2], reading.patch.corner)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QMenu, QTabWidget, QToolBar
 
 from sonocor.core.classification import Classification
 from sonocor.formats.image import Image
-from sonocor.plaque import edits
+from sonocor.plaque import edits, pictures
 from sonocor.plaque.calibration import is_doubtful
 from sonocor.plaque.paper import METHODS
 from sonocor.plaque.parts import parts_of
@@ -62,6 +62,7 @@ class PlaqueWorkspace(Workspace[Image, PlaqueState]):
         self.findings = Findings(
             sketch,
             self.classifier,
+            self._propose,
             self.tools["Scale"].trigger,
             self.commands["Accept the file's scale"].trigger,
         )
@@ -70,7 +71,9 @@ class PlaqueWorkspace(Workspace[Image, PlaqueState]):
         self.tabs.addTab(self.findings.measures, "Measures")
         self.tabs.addTab(self.findings.method, "Method")
         self.marks.setContentsMargins(12, 8, 12, 0)
-        panel = frame(column(self.marks, self.tabs, spacing=2))
+        side = column(self.marks, self.tabs, spacing=2)
+        side.setStretch(1, 1)
+        panel = frame(side)
         panel.setFixedWidth(_PANEL_PX)
         middle = frame(column(self.canvas, self.cine, self.guidance, spacing=0))
         self.setLayout(column(self._toolbar, row(middle, panel, spacing=1), spacing=0))
@@ -153,11 +156,11 @@ class PlaqueWorkspace(Workspace[Image, PlaqueState]):
         self.menu.addSeparator()
         self._toolbar.addSeparator()
         maps = QActionGroup(self, exclusionPolicy=QActionGroup.ExclusionPolicy.ExclusiveOptional)
-        for text, short, key, name in (
-            ("Tiss&ue map", "Tissue map", "T", "tissue"),
-            ("&Black and white areas", "JBA", "J", "areas"),
+        for text, short, key, colours in (
+            ("Tiss&ue map", "Tissue map", "T", pictures.tissue_map),
+            ("&Black and white areas", "JBA", "J", pictures.areas_map),
         ):
-            action = add(text, partial(self._toggle_map, name), key, self._is_normalised)
+            action = add(text, partial(self._toggle_map, colours), key, self._is_normalised)
             action.setCheckable(True)
             action.setIconText(short)
             action.setToolTip(f"{text.replace('&', '')} ({key})")
@@ -249,8 +252,8 @@ class PlaqueWorkspace(Workspace[Image, PlaqueState]):
         self.marks.name.setFocus()
         self.marks.name.selectAll()
 
-    def _toggle_map(self, name: Map) -> None:
-        self.canvas.overlay.map = "" if self.canvas.overlay.map == name else name
+    def _toggle_map(self, colours: Map) -> None:
+        self.canvas.overlay.map = None if self.canvas.overlay.map is colours else colours
         self.canvas.update()
 
     def _toggle_marks(self) -> None:

@@ -18,7 +18,7 @@ _MOMENTS = (
 
 
 def dicom_origin(path: Path, dataset: Dataset, format: str) -> Origin:
-    """The origin that a header states. A date that is no date is left unknown."""
+    """The origin that a header states. A date that has its time is preferred to one without."""
     name = PersonName(_text(dataset, "PatientName"))
     born = _moment(_text(dataset, "PatientBirthDate"))
     sex = _text(dataset, "PatientSex").upper()
@@ -28,7 +28,8 @@ def dicom_origin(path: Path, dataset: Dataset, format: str) -> Origin:
         born and born.date(),
         sex if sex in ("F", "M", "O") else "",
     )
-    moments = (_moment(*(_text(dataset, keyword) for keyword in parts)) for parts in _MOMENTS)
+    stated = ([_text(dataset, keyword) for keyword in keywords] for keywords in _MOMENTS)
+    moments = (_moment(*parts) for parts in sorted(stated, key=lambda parts: not all(parts)))
     return Origin(path, format, identity=identity, acquired_at=next(filter(None, moments), None))
 
 

@@ -90,7 +90,7 @@ def scale_at(image: Image, calibration: Calibration, points: ArrayLike = ()) -> 
             return Scale(None, "the marks reach outside the calibrated region")
         regions = [r for r in regions if _within(r, xy).all() or _overlaps(r, xy)] or regions
     sizes = np.array([region.mm_per_px for region in regions])
-    if not np.allclose(sizes, sizes[0], rtol=1e-3):
+    if (np.abs(sizes / sizes[0] - 1) > 1e-3).any():
         return Scale(None, "the marks span regions with different scales")
     return Scale(regions[0].mm_per_px, "from the scanner's ultrasound region")
 

@@ -24,7 +24,7 @@ TISSUES = {
 
 CALCIFIED_TYPE = 5
 _TYPE_LIMITS = (0.15, 0.50, 0.85)
-_SHIFTS = tuple(shift for by in (-2, -1, 1, 2) for shift in ((by, 0), (0, by)))
+_SHIFTS = ((0, 0), *(shift for by in (-2, -1, 1, 2) for shift in ((by, 0), (0, by))))
 _LEVELS = np.arange(256)
 
 
@@ -84,10 +84,10 @@ def measure(image: Image, roi: Roi, calibration: Calibration | None = None) -> R
     patch = patch_of(image, roi, calibration)
     histogram = np.bincount(patch.grey[patch.usable], minlength=256)
     bands = bands_of(patch)
-    pixels = np.count_nonzero(patch.inside)
+    pixels = int(np.count_nonzero(patch.inside))
     shadowed = np.count_nonzero(patch.inside & patch.shadow)
     found = Measures(
-        pixels=int(pixels),
+        pixels=pixels,
         shadow_share=float(shadowed / max(pixels, 1)),
         hidden_share=float((pixels - shadowed - histogram.sum()) / max(pixels, 1)),
         raw_median=_median(histogram),
@@ -111,10 +111,14 @@ def _with_greys(reading: Reading, references: GreyReferences) -> Reading:
     patch, shares = reading.patch, reading.histogram / reading.histogram.sum()
     levels = references.normalise(_LEVELS)
     whole = np.rint(levels)
-    medians = references.normalise([reading.measures.raw_median, *_shifted_medians(patch)])
+    medians = references.normalise(_shifted_medians(patch))
     bright = float(shares[whole > areas.BLACK_BELOW].sum())
+    notes = reading.measures.notes
+    if shares[whole == 255].sum() > 0.1:
+        notes += ("Over a tenth of the plaque is whiter than the scale: check the adventitia.",)
     measures = replace(
         reading.measures,
+        notes=notes,
         gsm=float(medians[0]),
         gsm_range=(float(medians.min()), float(medians.max())),
         bright_share=bright,
@@ -172,7 +176,7 @@ def _lumen_is_outside(roi: Roi) -> bool:
 
 
 def _shifted_medians(patch: Patch) -> list[float]:
-    """The raw median with the outline moved. Shadow and marks stay where they are."""
+    """The raw median in place, then with the outline moved. Shadow and marks stay put."""
     grey = np.where(patch.shadow | patch.hidden, np.uint16(256), patch.grey)
     padded = np.pad(grey, 2, constant_values=256)
     rows, columns = grey.shape

@@ -1,6 +1,7 @@
 """The pixels under an outline."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -60,11 +61,12 @@ def references_of(image: Image, roi: Roi, calibration: Calibration) -> GreyRefer
     if calibration.references:
         return calibration.references
     echoes = echoes_of(image, roi.frame)
-    blood, adventitia = (sample_grey(echoes, s) for s in (roi.blood_sample, roi.adventitia_sample))
+    blood, adventitia = (_sample_grey(echoes, s) for s in (roi.blood_sample, roi.adventitia_sample))
     return None if blood is None or adventitia is None else GreyReferences(blood, adventitia)
 
 
-def sample_grey(echoes: Echoes, sample: Polygon) -> float | None:
+@lru_cache(4)
+def _sample_grey(echoes: Echoes, sample: Polygon) -> float | None:
     """The median of the echoes in a sample, if it holds any."""
     if not sample:
         return None

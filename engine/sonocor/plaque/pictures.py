@@ -36,13 +36,15 @@ def tissue_map(reading: Reading, opacity: int = 170) -> Pixels | None:
 
 def areas_map(reading: Reading) -> Pixels:
     """RGBA over the patch: the black and white areas, the lumen side, and what is left out."""
-    patch = reading.patch
+    from scipy.ndimage import maximum_filter
+
+    patch, side = reading.patch, reading.lumen_side
     colours = np.zeros(patch.grey.shape, np.uint32)
     for mask, colour in (
         (patch.inside & ~patch.usable, rgba(SHADOW, 80)),
         (reading.black, rgba(BLOOD, 120)),
         (reading.white, rgba(CALLIPER, 200)),
-        (reading.lumen_side, rgba(LUMEN)),
+        (None if side is None else maximum_filter(side, 7) & ~patch.inside, rgba(LUMEN, 170)),
     ):
         if mask is not None:
             colours[mask] = np.array(colour, np.uint8).view(np.uint32)

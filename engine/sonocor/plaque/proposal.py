@@ -35,12 +35,12 @@ def propose(image: Image, roi: Roi, calibration: Calibration) -> Roi:
     grey = strip.read(echoes.grey)
     plaque = strip.read(rasterise(roi.outline, echoes.grey.shape).view(np.uint8), 0) > 0
     distance = distance_transform_edt(~plaque) * _CELL_MM
-    rows, columns = np.indices(grey.shape)
+    rows, columns = np.arange(len(grey))[:, None], np.arange(grey.shape[1])
     held = np.flatnonzero(plaque.any(axis=0))
-    middle = np.full(grey.shape[1], len(grey) / 2)
+    middle: np.ndarray = np.full(grey.shape[1], len(grey) / 2)
     if len(held):
         centres = (rows * plaque).sum(axis=0)[held] / plaque.sum(axis=0)[held]
-        middle = np.interp(columns[0], held, centres)
+        middle = np.interp(columns, held, centres)
     below = rows > middle
 
     # The wall is the brighter side. Colour flow counts as dark.
@@ -49,12 +49,13 @@ def propose(image: Image, roi: Roi, calibration: Calibration) -> Roi:
     wall_below = (grey * ~hidden)[close & below].sum() > (grey * ~hidden)[close & ~below].sum()
     if roi.lumen:
         row, column = strip.places(roi.lumen)
-        wall_below = row < np.interp(column, columns[0], middle)
+        wall_below = row < np.interp(column, columns, middle)
     wall = below == wall_below
 
     blocked = hidden | _under_shadow(strip, echoes, roi)
     centre = strip.points(*_quietest(grey, blocked | wall | plaque, distance))
-    blood = ellipse(*as_polygon([centre - (0.8, 0.5) / size, centre + (0.8, 0.5) / size]), 12)
+    corner, opposite = as_polygon([centre - (0.8, 0.5) / size, centre + (0.8, 0.5) / size])
+    blood = ellipse(corner, opposite, 12)
     adventitia = _brightest_band(strip, grey * (wall & ~blocked & ~plaque & (distance < 4)))
     beside = strip.points(*_nearest_lumen(wall | (distance < 1.5), plaque))
     lumen = as_polygon([np.clip(beside, 0, (image.width - 1, image.height - 1))])[0]

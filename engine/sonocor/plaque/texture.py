@@ -24,7 +24,7 @@ def standardise(
     """
     from PIL import Image
 
-    box = np.ix_(*(_extent(mask.any(axis)) for axis in (1, 0)))
+    box = np.ix_(*(_extent(mask, axis) for axis in (1, 0)))
     grey, mask = grey[box].astype(np.float32), mask[box]
     if references:
         grey = references.normalise(grey)
@@ -43,6 +43,6 @@ def bands_of(patch: Patch) -> SubBands | None:
     return sub_bands(*standardise(patch.grey, patch.usable, patch.mm_per_px, patch.references))
 
 
-def _extent(marked: np.ndarray) -> np.ndarray:
-    found = np.flatnonzero(marked)
+def _extent(mask: Mask, axis: int) -> np.ndarray:
+    found = np.flatnonzero(mask.any(axis))
     return np.arange(found[0], found[-1] + 1) if len(found) else found

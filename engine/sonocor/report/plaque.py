@@ -87,7 +87,8 @@ def _comparison(now: Plaque, study: Related, then: Plaque) -> Iterator[Block]:
         old, new = getattr(then.measures, key), getattr(now.measures, key)
         change = wording.UNKNOWN
         if old is not None and new is not None:
-            change = f"{round(new, decimals) - round(old, decimals):+.{decimals}f}"
+            difference = round(new, decimals) - round(old, decimals)
+            change = f"{difference:+.{decimals}f}" if difference else "none"
         rows.append((name, wording.number(old, decimals), wording.number(new, decimals), change))
     picture: Block
     try:
@@ -104,7 +105,7 @@ def _other_marks(image: Image, state: PlaqueState) -> Iterator[Block]:
     if not state.marks:
         yield Paragraph("Nothing has been marked on this image.")
         yield figures.overview(image, state.calibration, 0, ())
-    others = (*state.walls, *state.callipers)
+    others = [mark for mark in state.marks if not isinstance(mark, Plaque)]
     if others:
         yield Heading("Intima-media thickness" if not state.callipers else "Other measurements")
     for frame in sorted({mark.frame for mark in others}):

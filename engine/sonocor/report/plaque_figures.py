@@ -29,7 +29,7 @@ class _Picture:
         shape = np.array([1, image.pixel_aspect])
         self.step = (room / (np.ptp(corners, axis=0) * shape)).min() * shape
         self.origin = corners.mean(axis=0) - room / 2 / self.step
-        self.canvas.rect(0, 0, *room, "#000000")
+        self.canvas.rect(0, 0, COLUMN_MM, _PICTURE_MM, "#000000")
         x0, y0 = np.maximum(self.origin, 0).astype(int)
         x1, y1 = (self.origin + room / self.step + 2).astype(int)
         self.lay(image.frame(frame)[y0:y1, x0:x1], (x0, y0))

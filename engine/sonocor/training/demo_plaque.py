@@ -17,8 +17,9 @@ from sonocor.plaque.state import Plaque, PlaqueState, Wall
 from sonocor.training import plaque_simulator as simulator
 from sonocor.training.demo_case import DEMO_PATIENT, DemoCase
 
+_MOSTLY_CORE = replace(simulator.ECHOLUCENT, core_share=0.75, thickness_mm=3.4)
 _CASES = (
-    ("echolucent", "Echolucent plaque", simulator.ECHOLUCENT, "Left", "CCA"),
+    ("echolucent", "Echolucent plaque", _MOSTLY_CORE, "Left", "CCA"),
     ("fibrous", "Fibrous plaque", simulator.FIBROUS, "Right", "Bulb"),
     ("calcified", "Calcified plaque with shadow", simulator.CALCIFIED, "Right", "ICA"),
     ("thrombus", "Thrombus", simulator.THROMBUS, "Left", "ICA"),

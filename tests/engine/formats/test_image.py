@@ -11,7 +11,7 @@ from pydicom import uid
 from pydicom.encaps import encapsulate
 
 from sonocor.core.errors import InputError
-from sonocor.formats.image import has_spectral_region, looks_like_image, read_image
+from sonocor.formats.image import dicom_file, has_spectral_region, looks_like_image, read_image
 from sonocor.formats.image.folder import find_images
 from support.plaque_files import damaged, patient_dataset, region, saved, write_dicom
 
@@ -189,6 +189,28 @@ def test_a_palette_that_unpacks_without_end_is_refused(tmp_path):
         dataset.add_new(f"Segmented{colour}PaletteColorLookupTableData", "OW", segments)
     with pytest.raises(InputError, match="palette"):
         read_image(saved(dataset, tmp_path / "a.dcm"))
+
+
+def test_a_deflate_bomb_and_an_endless_header_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(dicom_file, "MAX_HEADER_BYTES", 2**20)
+    monkeypatch.setattr(dicom_file, "MAX_HEADER_READS", 1000)
+    bomb = in_syntax(uid.DeflatedExplicitVRLittleEndian, np.zeros((2000, 2000), np.uint8))
+    (tmp_path / "zeros").write_bytes(bytes(128) + b"DICM" + bytes(100_000))
+    for path in (saved(bomb, tmp_path / "bomb"), tmp_path / "zeros"):
+        with pytest.raises(InputError, match="limit"):
+            read_image(path)
+
+
+def test_a_huge_sequence_of_regions_is_never_parsed(tmp_path):
+    content = write_dicom(tmp_path / "a.dcm", RAMP).read_bytes()
+    at = content.index(b"\x18\0\x11\x60SQ") + 8
+    items = b"\xfe\xff\0\xe0\0\0\0\0" * 50_000
+    length = struct.pack("<I", struct.unpack_from("<I", content, at)[0] + len(items))
+    end = at + 4 + struct.unpack_from("<I", content, at)[0]
+    (tmp_path / "a.dcm").write_bytes(
+        content[:at] + length + content[at + 4 : end] + items + content[end:]
+    )
+    assert read_image(tmp_path / "a.dcm").regions == ()
 
 
 def test_what_is_no_image_says_so(tmp_path):

@@ -48,7 +48,7 @@ def test_a_crescent_is_as_thick_as_its_middle_and_faces_its_hollow():
     turn = np.linspace(-0.3, np.pi + 0.3, 60)
     ring = np.column_stack([np.cos(turn), np.sin(turn)])
     inner = ring * (90 - 30 * np.sin(np.linspace(0, np.pi, 60)))[:, None]
-    roi = Roi(as_polygon(np.vstack([ring * 92, inner[::-1]]) + (160, 100)), lumen=(160, 120))
+    roi = Roi(as_polygon(np.add(np.vstack([ring * 92, inner[::-1]]), (160, 100))), lumen=(160, 120))
     radius = np.hypot(*(np.indices((220, 320)) - np.array([100, 160])[:, None, None]))
     outer_black = np.where((radius > 86) & (np.arange(220)[:, None] > 150), 0, 90).astype(np.uint8)
     found = measures(outer_black, roi)
@@ -74,6 +74,8 @@ def test_samples_normalise_away_gain_and_offset_unless_they_are_swapped():
     dim = (flat() // 2 + 12).astype(np.uint8)
     found = measures(dim, roi, Calibration())
     assert (found.raw_median, found.gsm, found.references) == (52, 80, GreyReferences(12, 107))
+    too_dull = measures(flat(), calibration=Calibration(references=GreyReferences(0, 40)))
+    assert "check the adventitia" in too_dull.notes[0]
     swapped = measures(dim, replace(roi, blood_sample=wall, adventitia_sample=blood), Calibration())
     assert swapped.gsm is None
     assert "brighter than blood" in swapped.notes[0]

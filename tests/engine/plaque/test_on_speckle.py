@@ -45,7 +45,7 @@ def test_the_proposal_finds_blood_adventitia_and_the_lumen_side(kind, wall):
     pixels, polygons = truth.pixels, (truth.roi.outline, *truth.roi.shadows)
     if wall == "near":
         pixels = pixels[::-1]
-        polygons = [as_polygon(np.multiply(p, (1, -1)) + (0, len(pixels) - 1)) for p in polygons]
+        polygons = [as_polygon([(x, len(pixels) - 1 - y) for x, y in p]) for p in polygons]
     image = picture(pixels)
     found = measure(image, propose(image, Roi(polygons[0], tuple(polygons[1:])), NONE)).measures
     assert found.gsm == pytest.approx(truth.tissue_gsm, rel=0.06, abs=2)

@@ -181,6 +181,7 @@ def test_the_demos_show_four_kinds_of_plaque_and_run_the_demonstration_model(dem
         assert image.origin.identity.synthetic
         assert state.plaques[0].classification.simulated
     assert plaques["Echolucent plaque"].measures.jba_mm2 > 10
+    assert plaques["Echolucent plaque"].measures.plaque_type == 2
     assert plaques["Fibrous plaque"].measures.plaque_type == 4
     assert plaques["Calcified plaque with shadow"].measures.shadow_share > 0.2
     assert plaques["Thrombus"].measures.plaque_type == 1

@@ -9,15 +9,16 @@ from pydicom.multival import MultiValue
 
 from sonocor.core.errors import InputError
 from sonocor.formats.dicom_origin import dicom_origin
-from sonocor.formats.image.dicom_file import read_header
+from sonocor.formats.image.dicom_file import Header, read_header
 from sonocor.formats.image.dicom_pixels import frame_decoder
 from sonocor.formats.image.model import Image, Region, check_size
 
 MAX_REGIONS = 100
+MAX_ELEMENT_BYTES = 300_000
 
 
 def read_dicom(path: Path) -> Image:
-    header = read_header(path)
+    header = image_header(path)
     dataset = header.dataset
     if "Rows" not in dataset:
         raise InputError(path, "is a DICOM file that holds no picture")
@@ -42,6 +43,18 @@ def read_dicom(path: Path) -> Image:
         pixel_aspect=next((aspect for aspect in aspects if 0.05 < aspect < 20), 1.0),
         side={"L": "Left", "R": "Right"}.get(str(laterality), ""),
     )
+
+
+def image_header(path: Path) -> Header:
+    """The header without its bulky elements, which say nothing about the picture.
+
+    pydicom parses an element on first use, so one that was huge could take minutes.
+    """
+    header = read_header(path)
+    for element in list(header.dataset.values()):
+        if getattr(element, "length", 0) > MAX_ELEMENT_BYTES:
+            del header.dataset[element.tag]
+    return header
 
 
 def regions_of(dataset: Dataset) -> tuple[Region, ...]:

@@ -74,8 +74,11 @@ def read_header(path: Path) -> Header:
 
 
 def _inflate(path: Path, file: BinaryIO) -> bytes:
-    packed = file.read(MAX_HEADER_BYTES - file.tell())
-    inflated = zlib.decompressobj(-zlib.MAX_WBITS).decompress(packed, MAX_HEADER_BYTES)
-    if len(inflated) == MAX_HEADER_BYTES:
-        raise InputError(path, f"inflates to more than the limit of {MAX_HEADER_BYTES >> 20} MB")
-    return inflated
+    inflater, inflated = zlib.decompressobj(-zlib.MAX_WBITS), io.BytesIO()
+    while not inflater.eof and (packed := file.read(2**14)):
+        inflated.write(inflater.decompress(packed))
+        if inflated.tell() > MAX_HEADER_BYTES:
+            raise InputError(
+                path, f"inflates to more than the limit of {MAX_HEADER_BYTES >> 20} MB"
+            )
+    return inflated.getvalue()

@@ -73,11 +73,18 @@ def _sample_decoder(header: Header) -> Callable[[int], np.ndarray]:
         stated = options["columns"], options["rows"], options["samples_per_pixel"]
         if syntax != uid.RLELossless and _coded_size(stream, syntax) != stated:
             raise InputError(path, f"frame {index + 1} is not of the size that the header states")
-        single = options | {"number_of_frames": 1, "decoding_plugin": _plugin(syntax)}
+        if syntax in uid.JPEGLSTransferSyntaxes and b"\xff\xd9" not in stream:
+            # Without an end marker its decoder runs on for seconds.
+            raise InputError(path, "is damaged or cut short")
         ybr = options["photometric_interpretation"] in ("YBR_FULL", "YBR_FULL_422")
         if ybr and syntax == uid.JPEGBaseline8Bit:
             # Most cine loops. libjpeg's own conversion keeps up with playback; NumPy's does not.
             return np.asarray(PIL.Image.open(io.BytesIO(stream), formats=["JPEG"]))
+        single: dict[str, Any] = {
+            **options,
+            "number_of_frames": 1,
+            "decoding_plugin": _plugin(syntax),
+        }
         return decoder.as_array(encapsulate([stream]), index=0, **single)[0]
 
     return samples

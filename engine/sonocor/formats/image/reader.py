@@ -68,10 +68,9 @@ def has_spectral_region(path: Path | str) -> bool:
         with reading(path):
             if _kind(path) != "dicom":
                 return False
-            from sonocor.formats.image.dicom import regions_of
-            from sonocor.formats.image.dicom_file import read_header
+            from sonocor.formats.image.dicom import image_header, regions_of
 
-            return any(region.spectral for region in regions_of(read_header(path).dataset))
+            return any(region.spectral for region in regions_of(image_header(path).dataset))
     except InputError:
         return False
 

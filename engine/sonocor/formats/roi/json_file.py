@@ -10,6 +10,8 @@ from typing import Any
 from sonocor.core.errors import InputError
 from sonocor.formats.roi.model import MAX_OUTLINES, MAX_VERTICES, SIDES, Point, Polygon, Roi
 
+_SPELLINGS = {"Left": ("left", "l", "lt"), "Right": ("right", "r", "rt")}
+
 
 def parse_json(path: Path, content: bytes) -> list[Roi]:
     try:
@@ -41,8 +43,8 @@ def roi_of(path: Path, entry: object) -> Roi:
     fields = _fields(entry)
     if not fields.get("outline"):
         raise InputError(path, 'has no "outline": expected {"outline": [[x, y], ...]}')
-    side = _text(fields.get("side")).lower()
-    known = next((name for name in SIDES if side in (name.lower(), name[0].lower())), "")
+    side = _text(fields.get("side")).lower().rstrip(".")
+    known = next((name for name in SIDES if side in _SPELLINGS[name]), "")
     if side and not known:
         raise InputError(path, f'"side" must be left or right, not {side!r}')
     frame = _number(fields.get("frame") or 0)

@@ -32,7 +32,7 @@ def mask_rois(path: Path, shape: tuple[int, int]) -> list[Roi]:
     labels, _ = ndimage.label(ndimage.binary_fill_holes(marked))
     sizes = np.bincount(labels.ravel())[1:]
     boxes = ndimage.find_objects(labels)
-    rois = []
+    rois: list[Roi] = []
     for index in np.argsort(-sizes, kind="stable")[: MAX_OUTLINES + 1]:
         if rois and sizes[index] < _SPECK_PX:
             break
