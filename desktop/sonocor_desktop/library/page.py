@@ -104,7 +104,7 @@ class LibraryPage(Page):
         if library := self.libraries.library:
             dialog = MethodDialog(self, "library", library.name, self.libraries.summary.text())
             if dialog.run():
-                self.training.start(partial(train_library, library, **dialog.choices()))
+                self.training.start(partial(train_library, library, dialog.recipe()))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()[:1]):

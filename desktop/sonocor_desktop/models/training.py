@@ -1,18 +1,15 @@
 """Asking what to train, and showing a training's progress."""
 
-from collections.abc import Callable
 from datetime import date
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QProgressBar, QWidget
 
 from sonocor.classifiers.examples import check_enough, patients_by_class
 from sonocor.core.errors import SonocorError
-from sonocor.core.progress import Progress
 from sonocor.study.store import Store
 from sonocor.training import clinic
 from sonocor.training.cases import METHODS
@@ -22,8 +19,6 @@ from sonocor_desktop.widgets.panels import ask_open_path, button, column, label,
 from sonocor_desktop.workspace import Host
 
 KIND_NAMES = {"doppler": "Doppler", "plaque": "Plaque", "library": "Image library", "ecg": "ECG"}
-Work = Callable[..., clinic.Outcome]
-"""Called with the keywords `out` and `progress`."""
 
 
 class MethodDialog(FormDialog):
@@ -53,12 +48,9 @@ class MethodDialog(FormDialog):
         for title, key in choices:
             self.method.addItem(title, key)
 
-    def choices(self) -> dict[str, Any]:
-        return {
-            "method": self.method.currentData(),
-            "name": self.name.text().strip() or self.name.placeholderText(),
-            "labelled_by": self.labelled_by.text().strip(),
-        }
+    def recipe(self) -> clinic.Recipe:
+        name = self.name.text().strip() or self.name.placeholderText()
+        return clinic.Recipe(name, self.method.currentData(), self.labelled_by.text().strip())
 
 
 class TrainDialog(MethodDialog):
@@ -70,7 +62,7 @@ class TrainDialog(MethodDialog):
         note = "The model is validated by patient. It judges no study until you adopt it."
         super().__init__(parent, first, note=note)
         self._store = store
-        self.work: Work | None = None
+        self.work: clinic.Training | None = None
         self.kind, self.source = QComboBox(), QComboBox()
         for kind, name in KIND_NAMES.items():
             self.kind.addItem(name, kind)
@@ -105,9 +97,9 @@ class TrainDialog(MethodDialog):
         kind = self.kind.currentData()
         if self.source.currentData() == "studies":
             check_enough(*self._labels_and_patients())
-            self.work = partial(clinic.train_studies, self._store, kind, **self.choices())
+            self.work = partial(clinic.train_studies, self._store, kind, self.recipe())
         elif path := self.file.text().strip():
-            self.work = partial(clinic.train_listed, kind, Path(path), **self.choices())
+            self.work = partial(clinic.train_listed, kind, Path(path), self.recipe())
         else:
             raise SonocorError("Choose the table that lists the cases.")
 
@@ -160,10 +152,8 @@ class TrainingBar(QWidget):
         self._timer.timeout.connect(self._follow)
         self.hide()
 
-    def start(self, work: Work) -> None:
-        def train(progress: Progress) -> tuple[Path, clinic.Outcome]:
-            return clinic.train_and_keep(lambda out: work(out=out, progress=progress))
-
+    def start(self, work: clinic.Training) -> None:
+        train = partial(clinic.train_and_keep, work)
         self.job = self._host.jobs.start(
             "Training", train, self._done, ended=self._ended, owner=self
         )

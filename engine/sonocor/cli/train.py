@@ -41,18 +41,17 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Train a classifier on labelled cases, and validate it by patient. No default changes."""
-    from sonocor.training.clinic import train_listed
+    from sonocor.training.clinic import Recipe, train_listed
 
     _check_target(out, "model")
     if pdf:
         _check_target(pdf, "PDF")
         if pdf.resolve() == out.resolve():
             raise InputError(pdf, "cannot be both the model and its report")
+    recipe = Recipe(name or out.stem, method, labelled_by)
     try:
         with progress_bar() as progress:
-            outcome = train_listed(
-                kind, labels, method, out, name or out.stem, labelled_by, progress
-            )
+            outcome = train_listed(kind, labels, recipe, out, progress)
     except InputError:
         raise
     except SonocorError as error:

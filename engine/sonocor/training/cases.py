@@ -92,7 +92,7 @@ def study_case(kind: str, source: Any, state: Any) -> Found | None:
 def _read_doppler(path: Path, details: Details) -> Found:
     sound = doppler.MODALITY.read(path, ReadOptions(iq=details.iq))
     if not isinstance(sound, Sound):
-        raise InputError(path, "is a picture of a spectrum, and the Doppler classifiers need sound")
+        raise InputError(path, "is a picture, and the Doppler classifiers need sound")
     state = doppler.analyse(sound)
     f0_mhz = state.f0_mhz if details.f0_mhz is None else details.f0_mhz
     clip = cut(sound, state.window, f0_mhz, details.angle_deg)

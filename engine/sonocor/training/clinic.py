@@ -26,11 +26,39 @@ ALL = "all"
 
 
 @dataclass(frozen=True)
+class Recipe:
+    """What the user chooses. With no `method`, the kind's first is used."""
+
+    name: str
+    method: str | None = None
+    labelled_by: str = ""
+
+    def methods(self, kind: str) -> Sequence[Method[Any]]:
+        if self.method is None:
+            return METHODS[kind][:1]
+        if self.method.casefold() == ALL:
+            return METHODS[kind]
+        return [find_method(METHODS[kind], self.method)]
+
+    def provenance(self, source: str) -> Provenance:
+        return Provenance(
+            name=self.name,
+            data=f"The user's own cases: {source}.",
+            labelled_by=self.labelled_by or "Not recorded.",
+            limits=("It was validated only on cases from the same source as its training cases.",),
+        )
+
+
+@dataclass(frozen=True)
 class Outcome:
     """The card of each method tried, the kept one first, and the cases that it left out."""
 
     cards: tuple[Card, ...]
     left_out: tuple[tuple[str, str], ...] = ()
+
+
+Training = Callable[[Path, Progress], Outcome]
+"""Trains, and writes the model to the path."""
 
 
 class _Gathered:
@@ -96,7 +124,7 @@ def labelled_studies(store: Store, kind: str, identified: bool = True) -> list[E
     return [replace(entry, label=labels[entry.label]) for entry in entries]
 
 
-def study_examples(
+def _study_examples(
     store: Store, kind: str, progress: Progress = silent
 ) -> tuple[list[Example[Any]], list[str]]:
     """The labelled studies of patients, and the names of those with nothing to classify."""
@@ -112,76 +140,38 @@ def study_examples(
     return gathered.examples, empty
 
 
-def choose_methods(kind: str, key: str | None) -> Sequence[Method[Any]]:
-    if key is None:
-        return METHODS[kind][:1]
-    return METHODS[kind] if key.casefold() == ALL else [find_method(METHODS[kind], key)]
-
-
 def train_listed(
-    kind: str,
-    labels: Path,
-    method: str | None,
-    out: Path,
-    name: str,
-    labelled_by: str = "",
-    progress: Progress = silent,
+    kind: str, labels: Path, recipe: Recipe, out: Path, progress: Progress = silent
 ) -> Outcome:
     """Train on the cases of a LABELS.csv, and write the model."""
     listed = read_labels(labels, kind)
-    provenance = own_provenance(name, f"those listed in {labels.name}", labelled_by)
+    provenance = recipe.provenance(f"those listed in {labels.name}")
     if kind == "ecg":
         from sonocor.training import ecg_paper
 
         records = list(dict.fromkeys((item.path, item.patient) for item in listed))
-        return Outcome((ecg_paper.train(records, method, provenance, out, progress),))
-    methods = choose_methods(kind, method)
+        return Outcome((ecg_paper.train(records, recipe.method, provenance, out, progress),))
+    methods = recipe.methods(kind)
     examples = listed_examples(kind, listed, part(progress, 0, 0.2))
-    return train_best(methods, examples, provenance, out, part(progress, 0.2, 1))
+    return _train_best(methods, examples, provenance, out, part(progress, 0.2, 1))
 
 
 def train_studies(
-    store: Store,
-    kind: str,
-    method: str | None,
-    out: Path,
-    name: str,
-    labelled_by: str = "",
-    progress: Progress = silent,
+    store: Store, kind: str, recipe: Recipe, out: Path, progress: Progress
 ) -> Outcome:
-    """Train on the store's labelled studies, and write the model."""
-    examples, empty = study_examples(store, kind, part(progress, 0, 0.2))
-    provenance = own_provenance(name, "studies labelled in Sonocor", labelled_by)
-    outcome = train_best(
-        choose_methods(kind, method), examples, provenance, out, part(progress, 0.2, 1)
-    )
+    examples, empty = _study_examples(store, kind, part(progress, 0, 0.2))
+    provenance = recipe.provenance("studies labelled in Sonocor")
+    outcome = _train_best(recipe.methods(kind), examples, provenance, out, part(progress, 0.2, 1))
     why = "It has no outline." if kind == "plaque" else "It has no sound of heartbeats."
     return replace(outcome, left_out=(*((title, why) for title in empty), *outcome.left_out))
 
 
-def train_library(
-    library: Library,
-    method: str | None,
-    out: Path,
-    name: str,
-    labelled_by: str = "",
-    progress: Progress = silent,
-) -> Outcome:
-    provenance = own_provenance(name, f"the image library {library.name}", labelled_by)
-    methods = choose_methods("library", method)
-    return train_best(methods, library.examples(), provenance, out, progress)
+def train_library(library: Library, recipe: Recipe, out: Path, progress: Progress) -> Outcome:
+    provenance = recipe.provenance(f"the image library {library.name}")
+    return _train_best(recipe.methods("library"), library.examples(), provenance, out, progress)
 
 
-def own_provenance(name: str, source: str, labelled_by: str = "") -> Provenance:
-    return Provenance(
-        name=name,
-        data=f"The user's own cases: {source}.",
-        labelled_by=labelled_by or "Not recorded.",
-        limits=("It was validated only on cases from the same source as its training cases.",),
-    )
-
-
-def train_best(
+def _train_best(
     methods: Sequence[Method[Any]],
     examples: Sequence[Example[Any]],
     provenance: Provenance,
@@ -216,8 +206,8 @@ def _accuracy(trained: Trained[Any]) -> float:
     return found.accuracy.value if found else 0.0
 
 
-def train_and_keep(train: Callable[[Path], Outcome]) -> tuple[Path, Outcome]:
+def train_and_keep(train: Training, progress: Progress) -> tuple[Path, Outcome]:
     """Put the model that `train` writes among the user's own."""
     with tempfile.TemporaryDirectory() as folder:
-        outcome = train(path := Path(folder, "model"))
+        outcome = train(path := Path(folder, "model"), progress)
         return shelf.keep(path), outcome

@@ -49,6 +49,13 @@ def read_labels(path: Path, kind: str) -> list[Listed]:
     return [replace(item, label=labels[item.label]) for item in listed]
 
 
+def data_set(data: Path, name: str, kind: str) -> list[Listed]:
+    """The cases of one of the public data sets in a folder of them."""
+    if not (data / name).is_dir():
+        raise InputError(data, f"has no {name} folder")
+    return read_labels(data / name / "labels.csv", kind)
+
+
 def one_spelling(labels: Iterable[str]) -> dict[str, str]:
     """For each label, the commonest of those that differ from it only in letter case or spaces."""
     chosen: dict[str, str] = {}

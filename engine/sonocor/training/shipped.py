@@ -17,7 +17,7 @@ from sonocor.plaque.paper import SIZE_FREE
 from sonocor.plaque.patch import Patch, patch_of
 from sonocor.training import doppler_paper, ecg_paper, plaque_simulator
 from sonocor.training.clinic import listed_examples
-from sonocor.training.labels import read_labels
+from sonocor.training.labels import data_set
 from sonocor_resources import MODELS
 
 PLAQUES_A_CLASS = 200
@@ -55,7 +55,7 @@ def build_plaque(data: Path, folder: Path, progress: Progress = silent) -> None:
 
 
 def build_brain(data: Path, folder: Path, progress: Progress = silent) -> None:
-    listed = read_labels(data / "brain-mri" / "labels.csv", "library")
+    listed = data_set(data, "brain-mri", "library")
     examples = listed_examples("library", listed, part(progress, 0, 0.1))
     provenance = Provenance(
         name="Brain MRI (research)",
@@ -66,6 +66,8 @@ def build_brain(data: Path, folder: Path, progress: Progress = silent) -> None:
             "For research only.",
             "It assumes that the slice shows one of these three tumours: it has no class for a "
             "healthy brain or another disease.",
+            "Its features were designed on three of the five folds, so the figures are somewhat "
+            "optimistic.",
             "The slice should be upright, and a region the tight box around the tumour.",
         ),
     )

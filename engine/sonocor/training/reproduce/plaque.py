@@ -13,7 +13,7 @@ from sonocor.core.progress import Progress, part
 from sonocor.plaque.paper import PAPER, PROFILE, SIZE_FREE
 from sonocor.plaque.patch import Patch
 from sonocor.training.clinic import listed_examples
-from sonocor.training.labels import read_labels
+from sonocor.training.labels import data_set
 from sonocor.training.reproduce.table import NOT_GIVEN, Row, Table, percent
 from sonocor.training.shipped import simulated_plaques
 
@@ -22,7 +22,7 @@ _SIMULATED_A_CLASS = 100
 
 
 def tables(data: Path, progress: Progress) -> list[Table]:
-    listed = read_labels(data / "breast-us" / "labels.csv", "plaque")
+    listed = data_set(data, "breast-us", "plaque")
     breast = listed_examples("plaque", listed, part(progress, 0, 0.15))
     plaques = simulated_plaques(_SIMULATED_A_CLASS, 1, part(progress, 0.15, 0.35))
     pair = [example for example in plaques if example.label != "blood clot"]

@@ -14,7 +14,7 @@ from sonocor.library.case import LibraryCase
 from sonocor.library.features import pixels
 from sonocor.library.methods import PAPER, PAPER_SIDES, REGION, WHOLE
 from sonocor.training.clinic import listed_examples
-from sonocor.training.labels import read_labels
+from sonocor.training.labels import data_set
 from sonocor.training.reproduce.table import Row, Table, percent
 
 NOISE = 0.3
@@ -41,7 +41,7 @@ def ten_image_test(cases: Sequence[LibraryCase], labels: int, rng: np.random.Gen
     """
     side = PAPER_SIDES[labels]
     classes = np.arange(len(cases))
-    network = FuzzyWavenet(labels).fit([pixels(case, side) for case in cases], classes)
+    network = FuzzyWavenet(labels).fit(np.array([pixels(case, side) for case in cases]), classes)
     clean = np.array([case.view(side) for case in cases] * _NOISY_COPIES)
     replaced = np.where(rng.random(clean.shape) < NOISE, rng.choice([0, 255], clean.shape), clean)
     added = np.clip(clean + rng.normal(0, NOISE * 255, clean.shape), 0, 255)
@@ -54,7 +54,7 @@ def ten_image_test(cases: Sequence[LibraryCase], labels: int, rng: np.random.Gen
 
 
 def tables(data: Path, progress: Progress) -> list[Table]:
-    listed = read_labels(data / "brain-mri" / "labels.csv", "library")
+    listed = data_set(data, "brain-mri", "library")
     examples = listed_examples("library", listed, part(progress, 0, 0.05))
     return [_ten_images(examples), _by_patient(examples, part(progress, 0.05, 1))]
 
