@@ -90,14 +90,22 @@ MODALITY = PlaqueModality()
 _MEASURE_KEYS = (*asdict(Measures(0)), "classification")
 
 
-def previous(plaque: Plaque, history: History) -> tuple[Related, Plaque] | None:
-    """The latest earlier outline on the same side and vessel; of several, the one so named."""
+def previous(state: PlaqueState, plaque: Plaque, history: History) -> tuple[Related, Plaque] | None:
+    """The latest earlier outline on the same side and vessel.
+
+    Where either study has several there, only one of the same name is taken for the same plaque.
+    """
     if not (plaque.roi.side and plaque.roi.vessel):
         return None
+
+    def at_site(marked: PlaqueState) -> list[Plaque]:
+        return [each for each in marked.plaques if each.site.lower() == plaque.site.lower()]
+
     for study in history.earlier("plaque"):
-        there = [old for old in study.state.plaques if old.site.lower() == plaque.site.lower()]
-        if there:
-            return study, next((old for old in there if old.name == plaque.name), there[0])
+        there = at_site(study.state)
+        for old in there:
+            if old.name == plaque.name or len(there) == len(at_site(state)) == 1:
+                return study, old
     return None
 
 

@@ -49,7 +49,7 @@ def section(source: Image, state: PlaqueState, history: History) -> Section:
     blocks: list[Block] = [Notice(note) for note in source.origin.notes]
     for plaque in state.plaques:
         blocks += _plaque(source, state, plaque)
-        if before := previous(plaque, history):
+        if before := previous(state, plaque, history):
             blocks += _comparison(plaque, *before)
     blocks += _other_marks(source, state)
     blocks.append(Conclusion())

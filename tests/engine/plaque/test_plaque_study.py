@@ -120,6 +120,8 @@ def test_the_report_sets_the_same_site_s_last_study_beside_this_one():
     text = report_text(state_of(plaque(**left)), Visits(*earlier))
     assert "Left ICA: beside the study of 01 Mar 2024" in text
     assert "24.0 30.0 +6.0" in text
+    two = report_text(state_of(plaque(**left), plaque(20, **left)), Visits(*earlier))
+    assert two.count("beside the study") == 1
     assert "beside" not in report_text(state_of(plaque()), Visits(state_of(plaque())))
 
 
