@@ -65,7 +65,7 @@ class BatchDialog(QDialog):
         self.cores.setValue(self.cores.maximum())
         self.rate = QLineEdit(placeholderText="Only for files that do not state theirs")
         self.scheduler = QLineEdit(placeholderText="None: use this computer")
-        form = QFormLayout(spacing=8)
+        form = QFormLayout(horizontalSpacing=8, verticalSpacing=8)
         form.setContentsMargins(0, 0, 0, 0)
         for name, field in (("&Recordings and images", self.folder), ("Re&ports go to", self.out)):
             caption = label(name)
@@ -78,7 +78,9 @@ class BatchDialog(QDialog):
         self._settings = QWidget()
         self._settings.setLayout(form)
 
-        self.results = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.results = QTreeWidget()
+        self.results.setRootIsDecorated(False)
+        self.results.setUniformRowHeights(True)
         self.results.setAccessibleName("Results")
         self.results.setHeaderLabels(["File", "Result", "Remarks"])
         self.results.setColumnWidth(0, 220)
@@ -128,12 +130,19 @@ class BatchDialog(QDialog):
         self._outcomes.clear()
         self._arrived.clear()
         self.results.clear()
-        folders = Path(last.folder).expanduser(), Path(last.out).expanduser()
-        how = self.cores.value(), self.scheduler.text().strip() or None, fs_hz
-        letterhead, arrived = store.settings.get(Letterhead), self._arrived.append
+        work = partial(
+            run_batch,
+            Path(last.folder).expanduser(),
+            Path(last.out).expanduser(),
+            jobs=self.cores.value(),
+            scheduler=self.scheduler.text().strip() or None,
+            fs_hz=fs_hz,
+            letterhead=store.settings.get(Letterhead),
+            each=self._arrived.append,
+        )
         self._job = self._window.jobs.start(
             "Analysing a folder",
-            lambda progress: run_batch(*folders, *how, letterhead, progress, arrived),
+            lambda progress: work(progress=progress),
             self._finished,
             failed=lambda error: self._say(explain(error), "alarm"),
             ended=self._ended,

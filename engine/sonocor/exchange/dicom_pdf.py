@@ -38,42 +38,41 @@ def encapsulate(studies: Sequence[Study], pdf: bytes, signature: Signature | Non
     title += f" ({signature.status if signature else 'Draft'})"
     content = hashlib.sha256(pdf).hexdigest()
 
+    elements: dict[str, Any] = {
+        "SpecificCharacterSet": "ISO_IR 192",
+        "SOPClassUID": uid.EncapsulatedPDFStorage,
+        "SOPInstanceUID": _uid("instance", content),
+        "PatientName": _text(re.sub(r"[\^=]", " ", patient.name)),
+        "PatientID": _text(patient.patient_id),
+        "PatientBirthDate": patient.birth_date,
+        "PatientSex": patient.sex,
+        "StudyInstanceUID": _uid("study", first.id or content),
+        "StudyDate": first.day,
+        "StudyTime": "",
+        "StudyID": "",
+        "AccessionNumber": "",
+        "ReferringPhysicianName": "",
+        "Modality": "DOC",
+        "SeriesInstanceUID": _uid("series", content),
+        "SeriesNumber": 900,
+        "SeriesDescription": title,
+        "Manufacturer": "Sonocor",
+        "SoftwareVersions": __version__,
+        "ConversionType": "WSD",
+        "InstanceNumber": signature.version if signature else 0,
+        "ContentDate": f"{made_at:%Y%m%d}",
+        "ContentTime": f"{made_at:%H%M%S}",
+        "AcquisitionDateTime": "",
+        "BurnedInAnnotation": "YES",
+        "DocumentTitle": title,
+        "ConceptNameCodeSequence": [],
+        "VerificationFlag": "VERIFIED" if signature else "UNVERIFIED",
+        "MIMETypeOfEncapsulatedDocument": "application/pdf",
+        "EncapsulatedDocument": pdf + bytes(len(pdf) % 2),
+        "EncapsulatedDocumentLength": len(pdf),
+    }
     dataset = Dataset()
-    dataset.SpecificCharacterSet = "ISO_IR 192"
-    dataset.update(
-        {
-            "SOPClassUID": uid.EncapsulatedPDFStorage,
-            "SOPInstanceUID": _uid("instance", content),
-            "PatientName": _text(re.sub(r"[\^=]", " ", patient.name)),
-            "PatientID": _text(patient.patient_id),
-            "PatientBirthDate": patient.birth_date,
-            "PatientSex": patient.sex,
-            "StudyInstanceUID": _uid("study", first.id or content),
-            "StudyDate": first.day,
-            "StudyTime": "",
-            "StudyID": "",
-            "AccessionNumber": "",
-            "ReferringPhysicianName": "",
-            "Modality": "DOC",
-            "SeriesInstanceUID": _uid("series", content),
-            "SeriesNumber": 900,
-            "SeriesDescription": title,
-            "Manufacturer": "Sonocor",
-            "SoftwareVersions": __version__,
-            "ConversionType": "WSD",
-            "InstanceNumber": signature.version if signature else 0,
-            "ContentDate": f"{made_at:%Y%m%d}",
-            "ContentTime": f"{made_at:%H%M%S}",
-            "AcquisitionDateTime": "",
-            "BurnedInAnnotation": "YES",
-            "DocumentTitle": title,
-            "ConceptNameCodeSequence": [],
-            "VerificationFlag": "VERIFIED" if signature else "UNVERIFIED",
-            "MIMETypeOfEncapsulatedDocument": "application/pdf",
-            "EncapsulatedDocument": pdf + bytes(len(pdf) % 2),
-            "EncapsulatedDocumentLength": len(pdf),
-        }
-    )
+    dataset.update(elements)
     for source in _sources(studies):
         # A study that was moved or corrected must not join the other patient's images.
         if source.origin.format.startswith("DICOM") and not differences(

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -129,6 +130,16 @@ def test_a_file_that_kills_its_worker_fails_alone(folder, tmp_path):
         "b": "its worker crashed, or ran out of memory",
         "c": "no such file",
     }
+
+
+@pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "127.0.0.1:{}", "nonsense://{}"])
+def test_a_scheduler_that_is_not_there(form, folder, tmp_path):
+    pytest.importorskip("distributed")
+    clinic.picture(folder / "a.png")
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        with pytest.raises(SonocorError, match="No Dask scheduler answers"):
+            run_batch(folder, tmp_path / "out", scheduler=form.format(unanswered.getsockname()[1]))
 
 
 @pytest.fixture

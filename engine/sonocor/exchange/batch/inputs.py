@@ -18,8 +18,10 @@ _DOCUMENT_NAMES = re.compile(
     r"(readme|licen[cs]e|records|annotators|sha256sums|dicomdir)(\.txt)?"
     r"|(labels|summary)\.csv|thumbs\.db|desktop\.ini"
 )
-_OWN_SUFFIXES = (".hea", ".edf", ".bdf", ".ecg", ".dcm", ".xml", ".csv", ".wav", ".flac", ".mp3")
-_OWN_SUFFIXES += (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+_OWN_SUFFIXES = (
+    *(".hea", ".edf", ".bdf", ".ecg", ".dcm", ".xml", ".csv", ".wav", ".flac", ".mp3"),
+    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp"),
+)
 """Files that are studies of their own, even beside a WFDB record of the same name."""
 
 

@@ -8,6 +8,7 @@ import multiprocessing
 import os
 import queue
 import signal
+import socket
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
@@ -57,12 +58,15 @@ def _become_worker(lifeline: Any) -> None:
 def dask_workers(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError as error:
         raise SonocorError("A cluster needs Dask: install sonocor[cluster].") from error
     try:
+        # A client that fails to connect waits long, and then again as it is destroyed.
+        socket.create_connection(get_address_host_port(address), _CONNECT_S).close()
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SonocorError(f"No Dask scheduler answers at {address}.") from error
+    except (OSError, ValueError, OverflowError) as error:
+        raise SonocorError(f"No Dask scheduler answers at {address} (tcp://HOST:PORT).") from error
     with client:
         try:
             client.wait_for_workers(1, timeout=_WORKERS_S)

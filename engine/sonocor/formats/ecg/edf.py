@@ -108,6 +108,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
     if broken:
         runs = list(_unbroken_runs(path, starts_s, fs_hz, per_record))
         fetch, n_samples = with_gaps(fetch, runs, len(chosen))
+        limits.check_gaps(path, fs_hz, n_samples, count * per_record)
 
     plus = header[193:196] == "DF+"
     started = _start(header)
@@ -234,7 +235,7 @@ def _start(header: str) -> datetime | None:
     if not day and (short := re.fullmatch(r"(\d\d)\D(\d\d)\D(\d\d)", header[168:176])):
         century = 19 if short[3] >= "85" else 20
         day = parse_day(f"{century}{short[3]}-{short[2]}-{short[1]}")
-    return day and datetime.combine(day, clock.time())
+    return datetime.combine(day, clock.time()) if day else None
 
 
 def _identity(text: str) -> Identity:

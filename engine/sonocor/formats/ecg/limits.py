@@ -8,6 +8,7 @@ from sonocor.core.origin import ReadOptions
 MIN_RATE_HZ = 50
 MAX_RATE_HZ = 20_000
 MAX_DAYS = 32
+MAX_GAP_DAYS = 2
 MAX_CHANNELS = 512
 MAX_LEADS = 12
 MAX_SEGMENTS = 10_000
@@ -35,6 +36,15 @@ def check_extent(path: Path, fs_hz: float, n_samples: float) -> None:
     days = n_samples / fs_hz / 86_400
     if not days <= MAX_DAYS:
         raise InputError(path, f"it claims to last {days:,.0f} days, and the limit is {MAX_DAYS}")
+
+
+def check_gaps(path: Path, fs_hz: float, n_samples: int, recorded: int) -> None:
+    """Refuse a recording that is nearly all gap: that is a clock's fault, and days of vain work."""
+    gap_days = (n_samples - recorded) / fs_hz / 86_400
+    if gap_days > MAX_GAP_DAYS and n_samples > 20 * recorded:
+        raise InputError(
+            path, f"it has {recorded / fs_hz:,.0f} s of signal among {gap_days:.0f} days of gaps"
+        )
 
 
 def check_count(path: Path, count: float, limit: int, things: str) -> None:

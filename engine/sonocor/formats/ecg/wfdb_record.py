@@ -46,6 +46,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
                 pieces.append(Piece(start, frames * per_frame, fetch, list(found)))
         start += (frames or 0) * per_frame
     limits.check_extent(path, fs_hz, start)
+    limits.check_gaps(path, fs_hz, start, sum(piece.length for piece in pieces))
 
     notes = leads.notes
     if header.clock and not header.day:

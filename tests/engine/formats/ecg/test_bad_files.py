@@ -100,6 +100,7 @@ def test_headers_that_claim_too_much(tmp_path):
     assert "limit" in refusal(edited(files.mat(tmp_path), struct.pack("<i", 750), huge))
     assert "limit" in refusal(edited(files.sierra(tmp_path), b'"3500"', b'"35000000"'))
     assert "days" in refusal(edited(files.csv(tmp_path), b"\n2.996,", b"\n1e9,"))
+    assert "days of gaps" in refusal(edited(files.csv(tmp_path), b"\n2.996,", b"\n1e6,"))
     (tmp_path / "loop.hea").write_text("loop/1 1 250 9\nloop 9\n")
     assert "segments of its own" in refusal(tmp_path / "loop.hea")
 

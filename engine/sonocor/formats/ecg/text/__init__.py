@@ -64,6 +64,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
     recording = loaded(origin, fs_hz, leads, list(values))
     if timed and len(timed.runs) > 1:
         fetch, n_samples = with_gaps(recording.fetch, timed.runs, len(values))
+        limits.check_gaps(path, fs_hz, n_samples, recording.n_samples)
         return replace(recording, fetch=fetch, n_samples=n_samples)
     return recording
 
