@@ -69,10 +69,9 @@ def first_edit(kind, path, source):
 
 def through_python(kind, path):
     if kind == "training":
-        from sonocor.core.progress import silent
-        from sonocor.training.clinic import train_listed
+        from sonocor.training.clinic import Recipe, train_listed
 
-        train_listed("plaque", path, None, path.with_suffix(".sonomodel"), "Timed", "", silent)
+        train_listed("plaque", path, Recipe("Timed"), path.with_suffix(".sonomodel"))
         return
     from dataclasses import replace
 
@@ -97,10 +96,9 @@ def through_window(kind, path):
         if kind == "training":
             window.show_page("models")
             yield
-            from sonocor.training.clinic import train_listed
+            from sonocor.training.clinic import Recipe, train_listed
 
-            choices = {"method": None, "name": "Timed", "labelled_by": ""}
-            window.page.training.start(partial(train_listed, "plaque", path, **choices))
+            window.page.training.start(partial(train_listed, "plaque", path, Recipe("Timed")))
             yield
             return
         window.start([path])

@@ -27,7 +27,7 @@ PdfOption = Annotated[
 
 
 def complain(error: SonocorError) -> None:
-    print("sonocor:", *str(error).split(), file=sys.stderr)
+    print("sonocor:", *_printable(str(error)).split(), file=sys.stderr)
 
 
 def for_each(files: Iterable[Path], work: Callable[[Path], None]) -> None:
@@ -51,7 +51,8 @@ def print_json(values: dict[str, Any]) -> None:
 def print_facts(title: str, facts: Sequence[tuple[str, str]]) -> None:
     """A title, then names and values in two columns."""
     width = max((len(name) for name, _ in facts), default=0)
-    print(title, *(f"  {name:<{width}}  {value}" for name, value in facts), sep="\n", flush=True)
+    lines = (title, *(f"  {name:<{width}}  {value}" for name, value in facts))
+    print(*map(_printable, lines), sep="\n", flush=True)
 
 
 def write_pdf(study: Study, path: Path | None) -> None:
@@ -82,6 +83,11 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda share, step: bar.update(
             task, completed=share, description=rich.markup.escape(step)
         )
+
+
+def _printable(text: str) -> str:
+    """A file's text must not be able to send commands to the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _strict(value: Any) -> Any:

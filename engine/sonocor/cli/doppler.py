@@ -59,7 +59,7 @@ def command(
         found = findings(state)
         facts = [("Calibration", wording.calibration(state)), *wording.measured(state, found)]
         if state.classification:
-            facts.append(("Classifier", wording.verdict(state.classification)))
+            facts.append(("Classifier", str(state.classification)))
         common.print_facts(path.name, facts)
         for text in (*wording.warnings(state, found), *source.origin.notes):
             print(text)

@@ -1,6 +1,7 @@
 """The entry point of the `sonocor` command."""
 
 import importlib
+import io
 import sys
 from typing import Annotated
 
@@ -60,4 +61,6 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     sys.exit(run(sys.argv[1:]))

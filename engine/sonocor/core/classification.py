@@ -15,3 +15,8 @@ class Classification:
     probabilities: dict[str, float]
     simulated: bool
     reason: str = ""
+
+    def __str__(self) -> str:
+        if self.label is None:
+            return f"{self.model} gave no answer. {self.reason}"
+        return f"{self.label} ({self.probabilities[self.label]:.0%}), by {self.model}"

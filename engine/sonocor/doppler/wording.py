@@ -1,6 +1,5 @@
 """What the window, the report and the command line say about a Doppler study."""
 
-from sonocor.core.classification import Classification
 from sonocor.doppler.findings import (
     EDV,
     HEART_RATE,
@@ -112,9 +111,3 @@ def conclusion(state: DopplerState, found: Findings) -> str:
     limits = [text.split(". ")[0].removesuffix(".") + "." for text in warnings(state, found)]
     said = " ".join([f"{values}."] * bool(values) + limits)
     return f"{state.site}: {said}" if state.site else said
-
-
-def verdict(answer: Classification) -> str:
-    if answer.label is None:
-        return f"{answer.model} gave no answer. {answer.reason}"
-    return f"{answer.label} ({answer.probabilities[answer.label]:.0%}), by {answer.model}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sonocor.core.errors import SonocorError
+from sonocor.core.modality import History, Related
 from sonocor.report.blocks import Block, Conclusion, Heading, Notice, Paragraph, Section
 from sonocor.report.pdf import Document, render, save_pdf
 from sonocor.study.kinds import KINDS
@@ -22,7 +23,7 @@ def report_pdf(
     patient = studies[0].patient
     if any((s.patient, s.patient_key) != (patient, studies[0].patient_key) for s in studies):
         raise SonocorError("One report cannot hold the studies of different patients.")
-    sections = tuple(_section(study) for study in studies)
+    sections = tuple(_section(study, studies) for study in studies)
     days = sorted({study.day for study in studies if study.day})
     status = "Draft" if signature is None else signature.status
     return render(
@@ -44,9 +45,25 @@ def write_report(study: Study, path: Path | str) -> None:
     save_pdf(report_pdf([study]), Path(path))
 
 
-def _section(study: Study) -> Section:
+class _Unrepeated(History):
+    """Keeps a duplex section from showing the plaques that have sections of their own."""
+
+    def __init__(self, history: History, reported: Sequence[Study]) -> None:
+        self._history = history
+        self._shown = {study.id for study in reported if study.kind == "plaque"}
+
+    def same_visit(self, kind: str) -> Sequence[Related]:
+        return [each for each in self._history.same_visit(kind) if each.id not in self._shown]
+
+    def earlier(self, kind: str) -> Sequence[Related]:
+        return self._history.earlier(kind)
+
+
+def _section(study: Study, reported: Sequence[Study]) -> Section:
     module = importlib.import_module(f"sonocor.report.{study.kind}")
-    section: Section = module.section(study.source, study.state, study.history)
+    section: Section = module.section(
+        study.source, study.state, _Unrepeated(study.history, reported)
+    )
     blocks = section.blocks if Conclusion() in section.blocks else (*section.blocks, Conclusion())
     at = blocks.index(Conclusion())
     before, after = blocks[:at], blocks[at + 1 :]
@@ -61,6 +78,10 @@ def _conclusion(study: Study) -> Iterator[Block]:
 
 
 def _preamble(study: Study) -> Iterator[Block]:
+    if study.source:
+        origin = study.source.origin
+        named = f"{study.title}. " if study.title != origin.path.stem else ""
+        yield Paragraph(f"{named}From {origin.path.name} ({origin.format}).", small=True)
     if study.synthetic:
         yield Notice("Synthetic demonstration data, made by a simulator. This is not a patient.")
     if study.indication:

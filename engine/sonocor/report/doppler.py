@@ -75,7 +75,7 @@ def _blocks(source: Source, state: DopplerState) -> Iterator[Block]:
     yield Columns(((Facts(tuple(facts), "Measurements"),), (_spectrum_figure(source, state),)))
     answer = state.classification
     if answer and not answer.simulated:
-        yield Paragraph(f"Classifier: {wording.verdict(answer)}")
+        yield Paragraph(f"Classifier: {answer}")
     yield Conclusion()
     if state.beats:
         start_s, _ = display.best_stretch(state, _SHOWN_S)
