@@ -72,7 +72,8 @@ def encapsulate(studies: Sequence[Study], pdf: bytes, signature: Signature | Non
         "EncapsulatedDocumentLength": len(pdf),
     }
     dataset = Dataset()
-    dataset.update(elements)
+    for keyword, value in elements.items():
+        setattr(dataset, keyword, value)
     for source in _sources(studies):
         # A study that was moved or corrected must not join the other patient's images.
         if source.origin.format.startswith("DICOM") and not differences(

@@ -119,6 +119,8 @@ class Rhythm:
         start_s = self.now_s
         while self.now_s < start_s + duration_s:
             self._add(60 / rate_bpm * (0.6 + self._random.gamma(3, 0.4 / 3)), "N", _NARROW)
+        if self.fibrillation and self.fibrillation[-1].end_s == start_s:
+            start_s = self.fibrillation.pop().start_s
         self.fibrillation.append(Span(start_s, self.now_s))
         return self
 

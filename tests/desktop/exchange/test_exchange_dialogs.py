@@ -1,7 +1,7 @@
 import pydicom
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPushButton
 
 from sonocor.exchange.pacs import Pacs
 from sonocor_desktop.exchange import dicom
@@ -108,11 +108,21 @@ def test_the_first_send_asks_for_the_pacs_and_about_a_draft(
     assert window.store.worklist.trail(study.id)[-1].action.startswith("Report (Draft) sent to ARC")
 
 
-def test_saving_as_dicom(window, study, fill, settle, tmp_path):
-    window.exchange("save_dicom", [study], b"%PDF", None)
+def test_the_report_dialog_saves_dicom_and_says_so(window, study, fill, settle, qtbot, tmp_path):
+    window.menus.report.trigger()
+    settle(window)
+    report = QApplication.activeModalWidget()
+    qtbot.waitUntil(lambda: report.preview is not None, timeout=60_000)
+    next(b for b in report.findChildren(QPushButton) if "DICOM" in b.text()).click()
     settle(window)
     (path,) = tmp_path.glob("*report.dcm")
-    assert pydicom.dcmread(path).PatientID == clinic.PATIENT.patient_id
+    saved = pydicom.dcmread(path)
+    assert saved.PatientID == clinic.PATIENT.patient_id
+    assert saved.EncapsulatedDocument.startswith(report.preview.pdf)
+    notice = report.findChild(QMessageBox)
+    assert notice.text() == f"Report (Draft) saved as DICOM to {path.name}."
+    notice.accept()
+    report.reject()
 
 
 def test_a_batch_lists_its_results_and_opens_one(window, settle, monkeypatch, tmp_path):
