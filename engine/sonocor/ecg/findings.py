@@ -12,6 +12,9 @@ from sonocor.ecg.rhythm import Rhythm
 from sonocor.ecg.state import ARTEFACT, EcgState, Seen
 from sonocor.ecg.trend import Trend, round_step_s, trend
 
+SHORT_S = 300.0
+"""A recording up to this long is a short ECG, and a longer one a Holter."""
+
 _TREND_BINS = 720
 
 

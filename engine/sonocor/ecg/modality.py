@@ -10,12 +10,15 @@ from sonocor.core.origin import ReadOptions
 from sonocor.core.progress import Progress
 from sonocor.ecg import export, summary
 from sonocor.ecg.episodes import Kind
-from sonocor.ecg.findings import findings, intervals_ms, unseen
+from sonocor.ecg.findings import SHORT_S, findings, intervals_ms, unseen
 from sonocor.ecg.result import BeatAnalysis, BeatClass
 from sonocor.ecg.state import EcgState
 from sonocor.ecg.wording import count, urgent_name
 from sonocor.formats.ecg import read_ecg
 from sonocor.formats.recording import Recording
+
+_HOLTER_ONLY = ("v_burden_pct", "s_burden_pct", "af_burden_pct", "sdnn_ms", "rmssd_ms")
+"""From a short ECG, these would mislead beside a Holter's in the patient's history."""
 
 
 def find_beats(recording: Recording, progress: Progress, model: str | None = None) -> BeatAnalysis:
@@ -65,7 +68,7 @@ class EcgModality(Modality[Recording, EcgState]):
         return [
             Measurement(key, name, float(value), unit)
             for key, name, value, unit in rows
-            if value is not None
+            if value is not None and (rhythm.readable_s > SHORT_S or key not in _HOLTER_ONLY)
         ]
 
     def models(self, state: EcgState) -> Sequence[str]:

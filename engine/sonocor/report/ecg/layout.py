@@ -10,7 +10,7 @@ from sonocor.ecg import summary, wording
 from sonocor.ecg.clock import Clock, length
 from sonocor.ecg.display import rhythm_leads
 from sonocor.ecg.episodes import Kind
-from sonocor.ecg.findings import findings, intervals_ms
+from sonocor.ecg.findings import SHORT_S, findings, intervals_ms
 from sonocor.ecg.state import EcgState
 from sonocor.formats.recording import Recording
 from sonocor.report.blocks import (
@@ -29,8 +29,6 @@ from sonocor.report.ecg import charts
 from sonocor.report.ecg.choice import GRAVE, URGENT_OF_A_KIND, Choice
 from sonocor.report.ecg.strips import ROW_S, Paper, Stretch
 
-SHORT_S = 300.0
-"""A recording up to this long gets the one-page report."""
 MANY_LEADS = 6
 """From this many leads, the report shows them all side by side."""
 

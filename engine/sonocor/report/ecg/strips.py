@@ -118,7 +118,7 @@ class Paper:
             canvas.path(x, baseline - MM_PER_MV * mv, INK, 0.2)
 
     def _labels(self, canvas: Canvas, start_s: float, top: float, height_mm: float) -> None:
-        """Each beat's letter, diary marks, and a shade over the signal that the findings leave out."""
+        """Each beat's letter, diary marks, and a shade over what the findings leave out."""
         state, end_s = self.state, start_s + ROW_S
 
         def x(time_s: float) -> float:
