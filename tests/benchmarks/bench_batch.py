@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sonocor.training import demo_ecg
 
-FILES = 40
+FILES = 80
 
 
 def seconds(folder, out, jobs):

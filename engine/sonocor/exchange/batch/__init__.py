@@ -72,6 +72,7 @@ def run_batch(
         if earlier := task.earlier():
             note(earlier)
     todo = [task for name, task in tasks.items() if name not in outcomes]
+    todo.sort(key=lambda task: -task.input.size)  # or one core is left with the longest at the end
     cores = min(jobs or cpu_count(), len(todo))
     workers = partial(dask_workers, scheduler) if scheduler else partial(local_workers, cores)
     try:

@@ -33,6 +33,14 @@ class Input:
     path: Path
     outline: Path | None
 
+    @property
+    def size(self) -> int:
+        """In bytes, with a WFDB record's usual signal file: a guide to how long it will take."""
+        with suppress(OSError):
+            files = {self.path, self.path.with_suffix(".dat")}
+            return sum(file.stat().st_size for file in files if file.is_file())
+        return 0
+
 
 def find_inputs(folder: Path, out: Path, progress: Progress) -> list[Input]:
     """Every file below the folder that is not a document, hidden, or part of another study.
