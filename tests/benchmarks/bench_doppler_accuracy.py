@@ -19,7 +19,7 @@ from sonocor.training import doppler_simulator as simulator
 sys.path.append(str(Path(__file__).parents[1]))
 from support import doppler_phantom
 
-FIRST_SEED, CASES, SECONDS, KHZ_PER_CM_S = 10_000, 100, 8, 4 / 154
+FIRST_SEED, CASES, SECONDS, KHZ_PER_CM_S = 20_000, 100, 8, 4 / 154
 
 
 def draw(seed, by_simulator):
@@ -40,7 +40,7 @@ def draw(seed, by_simulator):
         hz_per_cm_s=1000 * KHZ_PER_CM_S,
         fs=fs,
         seconds=SECONDS,
-        shape=rng.choice(["holdsworth", "pulses"]),
+        shape=rng.choice(["holdsworth", "pulses", "cusp"]),
         exponent=exponent,
         transit_ms=transit_ms,
         snr_db=snr_db,

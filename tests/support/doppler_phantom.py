@@ -1,7 +1,8 @@
 """A second model of Doppler sound, which shares no code or shortcut with the engine's simulator.
 
 Single scatterers, placed at random across a round vessel, pass one by one through a Gaussian beam.
-The waveform is Holdsworth's or a sum of pulses, and noise is coloured by recursive filters.
+The waveform is Holdsworth's, a sum of pulses, or one whose diastole falls steeply into the next
+upstroke. Noise is coloured by recursive filters.
 """
 
 import numpy as np
@@ -19,6 +20,9 @@ def waveform(kind, psv, edv, bpm, time):
         knots = np.array([0, 0.055, 0.061, 0.098, 0.164, 0.343, 0.45]) * min(period / 0.917, 1)
         levels = np.array([20.9, 47.7, 64.6, 108.2, 64.6, 19.4, 34, 20.9])
         pulse = (PchipInterpolator([*knots, period], levels)(since) - 20.9) / 87.3
+    elif kind == "cusp":
+        knots = np.array([0, 0.06, 0.1, 0.17, 0.28, 0.36]) * min(np.sqrt(period / 0.917), 1)
+        pulse = PchipInterpolator([*knots, period], [0, 0.7, 1, 0.5, 0.1, 0.25, 0])(since)
     else:
         x = since / np.sqrt(period)
         pulse = (x / 0.1) ** 3 * np.exp(3 - x / 0.1 * 3) + 0.25 * np.exp(

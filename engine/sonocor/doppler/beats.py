@@ -167,14 +167,13 @@ def _judged(beat: Beat, clipped: Marks, aliased: Marks) -> Beat:
 
 def _end_diastole(before: Wave, rise: int, dt: float) -> float:
     """The level just before an upstroke of `rise` frames. The analysis window lets the upstroke
-    spill into the last 20 ms, so a diastole that is still falling is carried on along its slope."""
+    show early, so a diastole that is still falling is carried on to the true foot. A parabola
+    tells one that levels off from one that falls all the way."""
     level = float(np.sort(before[-max(round(0.03 / dt), rise // 3) :])[1])
-    falling = before[-round(0.07 / dt) : -round(0.02 / dt)]
-    offsets = np.arange(len(falling)) - (len(falling) - 1) / 2
-    carried = falling.mean() + (offsets[-1] + 0.012 / dt) * (offsets @ falling) / (
-        offsets @ offsets
-    )
-    return float(np.clip(carried, 0.88 * level, level)) if level > 0 else level
+    falling = before[-round(0.09 / dt) : -round(0.01 / dt)]
+    parabola = np.polyfit(np.arange(1 - len(falling), 1), falling, 2)
+    carried = np.polyval(parabola, 0.023 / dt)
+    return float(np.clip(carried, 0.82 * level, level)) if level > 0 else level
 
 
 def _first_summit(upstroke: Wave, dt: float) -> int:
