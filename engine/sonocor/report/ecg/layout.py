@@ -32,7 +32,7 @@ from sonocor.report.ecg.strips import ROW_S, Paper, Stretch
 MANY_LEADS = 6
 """From this many leads, the report shows them all side by side."""
 
-_SHORT_FIGURES_MM = 142.0
+_SHORT_FIGURES_MM = 134.0
 _TITLE_AND_CAPTION_MM = 11.0
 _LISTED_OF_A_KIND = 10
 _DIARY_STRIPS = 100
