@@ -17,7 +17,7 @@ from sonocor.ecg.state import ARTEFACT, LETTERS, Beats, EcgState, SetBy
 
 FLOOR = 0.0006
 """The least probability that any class is given."""
-VARIANCE = 60.0
+VARIANCE = 100.0
 """How far, in squared log odds, a decision can move the beats that are just like it."""
 NUGGET = 3.0
 """How far it can move its own beat alone."""
@@ -25,7 +25,7 @@ REACH = 0.03
 """A decision leaves alone the beats that are less like it than this."""
 GROUP = 0.5
 """Beats at least this like the one that is shown are counted as its group."""
-ERROR_SD = 3.0
+ERROR_SD = 3.6
 """How far the analyser's log odds are expected to be wrong, when choosing what to ask."""
 OWN_SHARE = 0.06
 """The variance of the part of that error which no other beat shares, against the rest."""

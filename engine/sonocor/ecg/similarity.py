@@ -10,7 +10,7 @@ from sonocor.ecg.result import BeatAnalysis, BeatClass
 
 Matrix = NDArray[np.float32]
 
-SHAPE_WEIGHT = 0.26
+SHAPE_WEIGHT = 0.21
 PREMATURITY_WEIGHT = 1.4
 STEP_WEIGHT = 1.2
 NEXT_WEIGHT = 0.8
