@@ -36,7 +36,7 @@ class NetworkAnalyser:
         whole = _joined(_analysed(chunks, progress))
         progress(0.97, "Grouping beats by shape")
         edges_s = chunks.tick_edges_s()
-        vf = vf_rows(whole.vf, edges_s)
+        vf = vf_rows(whole.vf, whole.unreadable, edges_s)
         kept = (np.diff(whole.times_s, prepend=-1) > _SAME_BEAT_S) & ~contains(vf, whole.times_s)
         times_s, probabilities = whole.times_s[kept], whole.probabilities[kept]
         unreadable = unreadable_rows(whole.unreadable, edges_s, times_s, vf)

@@ -30,7 +30,7 @@ _MARGIN_TICKS = 24 * RATE_HZ // TICK
 _MOST_SAMPLES = 6_000_000
 _PROBES, _PROBE_S = 12, 20
 _SEAM_S = 0.05
-_SURE, _INFLATED = 0.9, 0.6
+_SURE = 0.9
 
 
 @dataclass(frozen=True)
@@ -99,9 +99,9 @@ class Chunks:
         heights = usable_heights(signal, self.usual_heights)
         found = detect(self.signal_net, (signal / heights[:, None])[used])
         sure = found.positions[found.strength > _SURE]
-        if len(sure) >= 5:
+        if 5 <= len(sure) < 0.98 * len(found.positions):
             measured = heights_at(signal, sure)
-            inflated = (measured < _INFLATED * heights) & (measured > 0.02 * heights)
+            inflated = (measured < 0.6 * heights) & (measured > 0.12 * heights)
             if inflated.any():
                 heights = np.where(inflated, measured, heights)
                 found = detect(self.signal_net, (signal / heights[:, None])[used])

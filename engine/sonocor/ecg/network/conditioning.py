@@ -80,7 +80,7 @@ def beat_heights(signal: Signal) -> NDArray[np.float32]:
     for lead, blocks in enumerate(_blocks(signal)):
         slopes = np.abs(np.diff(blocks, axis=1))
         spiky = slopes.max(axis=1) > _SPIKY * slopes.mean(axis=1)
-        if spiky.sum() >= max(2, 0.05 * len(blocks)):
+        if spiky.sum() >= max(1, 0.01 * len(blocks)):
             found = np.ptp(blocks, axis=1)[spiky]
             heights[lead] = np.median(found[found >= _SHRUNK * np.quantile(found, 0.9)])
     return heights
@@ -107,6 +107,12 @@ def heights_at(signal: Signal, positions: NDArray[np.float64]) -> NDArray[np.flo
     blocks = _blocks(signal)
     beating = np.unique(np.minimum(positions // _BLOCK, blocks.shape[1] - 1)).astype(np.intp)
     return np.quantile(np.ptp(blocks, axis=2)[:, beating], 0.3, axis=1).astype(np.float32)
+
+
+def tick_heights(signal: Signal) -> NDArray[np.float32]:
+    """Leads by ticks, peak to peak."""
+    ticks = signal.reshape(len(signal), -1, TICK).transpose(0, 2, 1).copy()
+    return np.ptp(ticks, axis=1)
 
 
 def _blocks(signal: Signal) -> Signal:

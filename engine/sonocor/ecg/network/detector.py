@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
+from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal, tick_heights
 from sonocor.ecg.network.runtime import Floats, Network, sigmoid, softmax
 
 FRAME = 4
@@ -13,6 +13,7 @@ FRAME = 4
 
 _THRESHOLD = 0.5
 _REFRACTORY = round(0.2 * RATE_HZ / FRAME)
+_ROUNDING, _STILL, _P_WAVE = 1e-4, 0.04, 0.2  # heights, where the usual beat is 1
 _AROUND = np.arange(-3, 4)
 
 
@@ -20,7 +21,8 @@ _AROUND = np.arange(-3, 4)
 class Detection:
     """`positions` (in samples), `strength` and `classes` are by beat; the rest are by tick.
 
-    `doubt` is the strongest hint of a beat that was not accepted. `af` is a logit, and the other
+    `doubt` is the strongest hint of a beat that was not accepted and is too tall for a P wave.
+    `af` is a logit, and the other
     figures are probabilities.
     """
 
@@ -58,7 +60,11 @@ def detect(network: Network, signal: Signal) -> Detection:
     doubt = smooth[_AROUND[-1] : -_AROUND[-1]].reshape(-1, TICK // FRAME).max(axis=1)
     steps = np.clip((around[:, 2:5] - _AROUND[-1]) // 4, 0, label.shape[1] - 1)
     classes = softmax(label.T[steps].mean(axis=1))
-    return Detection(positions, strength, classes, doubt, sigmoid(vf), sigmoid(noise), af)
+    # However still a baseline is, it is not noise: only rounding errors are stiller.
+    height = tick_heights(signal).max(axis=0)
+    noise = np.where((height > _ROUNDING) & (height < _STILL), 0, sigmoid(noise))
+    doubt[height < _P_WAVE] = 0
+    return Detection(positions, strength, classes, doubt, sigmoid(vf), noise, af)
 
 
 def _strongest_peaks(chance: Floats) -> NDArray[np.intp]:

@@ -9,12 +9,14 @@ from sonocor.ecg.network.runtime import Floats, moving_mean
 from sonocor.ecg.network.waves import Waves, energy
 from sonocor.ecg.result import BeatClass
 
+FEATURES = 68
 TIMING = 7
 """The first rows of the features come from the times of the beats alone."""
 OPINION = slice(TIMING, TIMING + 16)
 """The next are the first network's opinion on the class of the beat and of its look-alikes."""
 
 _MOST_COMPARED = 1200
+_CACHED_ROWS = 64
 
 
 def timing_features(times_s: NDArray[np.float64]) -> Floats:
@@ -120,10 +122,12 @@ def _look_alikes(part: Floats, shared: Floats) -> list[Floats]:
     # 1 at the same shape, falling to 0 where the squared distance is a quarter of the beat's size.
     left = np.column_stack([shapes, np.ones_like(size), size]) * (4 / size[:, None])
     right = np.column_stack([2 * shapes, -size, np.full_like(size, -0.75)])[others]
-    alike = left @ right.T
-    np.maximum(alike, 0, out=alike)
-    alike *= alike
-    sums = alike @ np.column_stack([shared, np.ones_like(size)])[others]
+    right, values = right.T.copy(), np.column_stack([shared, np.ones_like(size)])[others]
+    sums = np.empty((len(left), values.shape[1]), np.float32)
+    for start in range(0, len(left), _CACHED_ROWS):
+        alike = left[start : start + _CACHED_ROWS] @ right
+        alike *= np.maximum(alike, 0)
+        sums[start : start + _CACHED_ROWS] = alike @ values
     count = sums[:, -1] + 0.1
     means = (sums[:, :-1] + 0.1 * shared) / count[:, None]
-    return [*means.T, np.log(count / len(right)) / 3 + 1, np.tanh(np.log(count))]
+    return [*means.T, np.log(count / len(values)) / 3 + 1, np.tanh(np.log(count))]

@@ -7,7 +7,7 @@ decide whether a gap between beats is a true pause.
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
+from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal, tick_heights
 from sonocor.ecg.network.detector import Detection
 from sonocor.ecg.network.runtime import Floats, moving_mean
 from sonocor.ecg.spans import Rows, runs_of, subtract, total_s
@@ -15,22 +15,24 @@ from sonocor.ecg.spans import Rows, runs_of, subtract, total_s
 GAP_S = 1.5
 """A gap between beats of this length or more must prove that it is a pause."""
 
-_NOISY, _UNSURE = 0.4, 0.2
+_NOISY, _MARRED, _UNSURE = 0.4, 0.1, 0.17
 _DOUBTFUL = 0.25
 _QUIET_HEIGHT = 0.6
 _FEWEST_BEATS, _LULL_S = 3, 5.0
-_VF_ENTER, _VF_STAY, _VF_SHORTEST_S = 0.9, 0.4, 3.0
+_VF_ENTER, _VF_STAY, _VF_STAY_IN_NOISE, _VF_SHORTEST_S = 0.7, 0.3, 0.05, 3.0
+_AF_BIAS = 1.0
 _AF_SHORTEST_S, _AF_AS_A_WHOLE_S = 30.0, 45.0
 
 Flags = NDArray[np.bool_]
 
 
 def noisy_ticks(found: Detection, dead: Flags) -> Flags:
-    """Where every lead is dead or swamped, or where the network is unsure of beat after beat."""
+    """Where every lead is dead or swamped, or lesser noise leaves the network unsure of beats."""
     unsure = found.doubt.copy()
     np.add.at(unsure, (found.positions // TICK).astype(np.intp), 1 - found.strength)
-    swamped = moving_mean(found.noise, 1) > _NOISY
-    return dead.all(axis=0) | swamped | (moving_mean(unsure, 3) > _UNSURE)
+    noise = moving_mean(found.noise, 1)
+    marred = (moving_mean(unsure, 3) > _UNSURE) & (noise > _MARRED)
+    return dead.all(axis=0) | (noise > _NOISY) | marred
 
 
 def false_pauses(
@@ -42,8 +44,8 @@ def false_pauses(
     gaps = np.flatnonzero(np.diff(edges) >= GAP_S * RATE_HZ)
     if not len(gaps):
         return flagged
-    quiet = ~dead & (np.ptp(signal.reshape(len(signal), -1, TICK), axis=2) < _QUIET_HEIGHT)
-    quiet &= _attached(raw, heights, found, dead)
+    height = tick_heights(signal)
+    quiet = ~dead & (height < _QUIET_HEIGHT) & _attached(raw / heights[:, None], height, found)
     proved = quiet.any(axis=0) & (found.doubt < _DOUBTFUL) & (found.noise < _NOISY)
     for gap in gaps:
         # From the end of one beat's T wave to the next beat's QRS.
@@ -52,24 +54,26 @@ def false_pauses(
     return flagged
 
 
-def _attached(raw: Signal, heights: Floats, found: Detection, dead: Flags) -> Flags:
-    """False where the unfiltered lead hums, or sits at a rail, as it does not amid the beats."""
-    ticks = dead.shape[1]
+def _attached(raw: Signal, height: Floats, found: Detection) -> Flags:
+    """False where the unfiltered lead only hums, or sits at a rail, as it does not amid beats."""
     beating = np.unique(found.positions // TICK).astype(np.intp)
     if not len(beating):
-        return np.ones_like(dead)
-    size = raw.shape[1] // ticks
-    at = np.linspace(0, raw.shape[1] - size, ticks).astype(np.intp)[:, None] + np.arange(size)[:32]
-    pieces = np.nan_to_num(raw[:, at] / heights[:, None, None], posinf=0, neginf=0)
+        return np.ones(height.shape, bool)
+    size = min(raw.shape[1] // height.shape[1], 32)
+    starts = np.linspace(0, raw.shape[1] - size, height.shape[1]).astype(np.intp)
+    pieces = np.nan_to_num(raw[:, starts[:, None] + np.arange(size)], posinf=0, neginf=0)
     level, rough = pieces.mean(axis=2), np.abs(np.diff(pieces, 2, axis=2)).mean(axis=2)
     low, high = np.quantile(level[:, beating], [0.02, 0.98], axis=1, keepdims=True)
-    usual = np.quantile(rough[:, beating], 0.75, axis=1, keepdims=True)
-    return (level > low - 2) & (level < high + 2) & (rough < 3 * usual + 0.1)
+    hums = (pieces.std(axis=2) > 2 * height) & (
+        rough > 3 * np.median(rough[:, beating], axis=1, keepdims=True)
+    )
+    return (level > low - 2) & (level < high + 2) & ~hums
 
 
-def vf_rows(chance: Floats, tick_edges_s: NDArray[np.float64]) -> Rows:
+def vf_rows(chance: Floats, flags: Flags, tick_edges_s: NDArray[np.float64]) -> Rows:
+    """Episodes start where VF is likely and last while it is possible, through flagged noise too."""
     smooth = moving_mean(chance, 2)
-    starts, stops = runs_of(smooth > _VF_STAY)
+    starts, stops = runs_of(smooth > np.where(flags, _VF_STAY_IN_NOISE, _VF_STAY))
     sure = np.r_[0, np.cumsum(smooth > _VF_ENTER)]
     rows = tick_edges_s[np.column_stack([starts, stops])[sure[stops] > sure[starts]]]
     return _lasting(_bridged(rows, 5), _VF_SHORTEST_S)
@@ -79,6 +83,7 @@ def unreadable_rows(
     flags: Flags, tick_edges_s: NDArray[np.float64], times_s: NDArray[np.float64], vf: Rows
 ) -> Rows:
     """The flagged ticks, with the lulls in and around them that would pass for pauses."""
+    flags = flags | (len(times_s) == 0)
     flagged = subtract(_bridged(tick_edges_s[np.column_stack(runs_of(flags))], 2), vf)
     if not len(flagged):
         return flagged
@@ -102,9 +107,10 @@ def af_rows(times_s: NDArray[np.float64], logits: Floats, lost: Rows, duration_s
     readable = subtract(np.array([[0, duration_s]]), lost)
     if len(times_s) < 5:
         return np.empty((0, 2))
+    logits = (logits + _AF_BIAS).clip(-4, 4)
     if total_s(readable) <= _AF_AS_A_WHOLE_S:
-        return readable if logits.clip(-4, 4).mean() > 0 else np.empty((0, 2))
-    starts, stops = runs_of(moving_mean(logits.clip(-4, 4), 6) > 0)
+        return readable if logits.mean() > 0 else np.empty((0, 2))
+    starts, stops = runs_of(moving_mean(logits, 6) > 0)
     edges_s = np.r_[0, (times_s[:-1] + times_s[1:]) / 2, duration_s]
     rows = _lasting(_bridged(edges_s[np.column_stack([starts, stops])], 5), _AF_SHORTEST_S)
     # An episode carries on through a brief unreadable stretch, but not through a long one.

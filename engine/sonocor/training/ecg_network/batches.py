@@ -121,7 +121,7 @@ class Windows:
             self._chance(0.1, 2, 1), self._log(0.2, 4, 2, 1), self._log(0.6, 1.6, 2, 1)
         )
         jump = torch.where(
-            self._stretch(3, 20, 2) & self._chance(0.15, 2, 1), self._log(0.15, 2.5, 2, 1), 1
+            self._stretch(3, 20, 2) & self._chance(0.15, 2, 1), self._log(0.08, 2.5, 2, 1), 1
         )
         return signal * gain * functional.avg_pool1d(jump, 33, 1, 16, count_include_pad=False)
 
@@ -146,6 +146,8 @@ class Windows:
         swamped = functional.avg_pool1d(power, 5, 1, 2).sqrt() / height
         swamped = torch.where(failed[:, :, TICK // 2 :: TICK], 9, swamped)
         signal = torch.where(failed, instead, signal + noise)
+        faint = self._stretch(4, 60, 1) & self._chance(0.06, 1, 1)
+        signal = signal * torch.where(faint & ~failed, self._log(0.03, 0.3, 1, 1), 1)
 
         single = self._chance(0.3, 1, 1)
         signal, swamped, failed = (

@@ -7,7 +7,7 @@ no signals. Its verdict on AF joins the other features.
 import torch
 from torch import Tensor, nn
 
-from sonocor.ecg.network.features import TIMING
+from sonocor.ecg.network.features import FEATURES, TIMING
 from sonocor.ecg.result import BeatClass
 from sonocor.training.ecg_network.signal_net import Context, layer
 
@@ -25,12 +25,12 @@ class TimingNet(nn.Sequential):
 
 
 class ContextNet(nn.Module):
-    def __init__(self, features: int, timing: TimingNet) -> None:
+    def __init__(self, timing: TimingNet) -> None:
         super().__init__()
         self.timing = timing.requires_grad_(False)
         self.beats = nn.Sequential(
             nn.Dropout(0.05),
-            layer(features + 1, 2 * _WIDTH, 1),
+            layer(FEATURES + 1, 2 * _WIDTH, 1),
             nn.Dropout(0.1),
             layer(2 * _WIDTH, _WIDTH, 1),
             Context(_WIDTH, (1, 1, 2, 4, 8)),

@@ -62,6 +62,8 @@ def real_strips(data: Path) -> list[Strip]:
         strips.append(strip)
     for name in ("bw", "ma"):
         strips.append(_strip("noise", -1, read_ecg(data / "nstdb" / name)))
+    for path, fold in databases.folded(databases.records(data / "afdb")).items():
+        strips.append(_timed(fold, databases.reference(path, "qrs")))
     return strips
 
 
@@ -98,6 +100,18 @@ def _strip(source: str, fold: int, recording: Recording) -> Strip:
     signal = conditioned_pair(recording.read(), recording.fs_hz)
     ticks = np.full((4, signal.shape[1] // TICK), UNKNOWN, np.int8)
     return Strip(source, fold, signal, np.empty(0), np.empty(0, np.uint8), ticks)
+
+
+def _timed(fold: int, truth: databases.Reference) -> Strip:
+    """A record of the AF database, which has beat times and rhythms but no signal."""
+    ticks = np.full((4, int(truth.times_s[-1] * RATE_HZ // TICK) + 1), UNKNOWN, np.int8)
+    labels = np.full(len(truth.times_s), UNCLASSED, np.uint8)
+    strip = Strip(
+        "afdb", fold, np.empty((2, 0), np.float32), truth.times_s * RATE_HZ, labels, ticks
+    )
+    ticks[AF] = contains(truth.af, _tick_times(strip))
+    ticks[AF, contains(truth.atrial_flutter, _tick_times(strip))] = UNKNOWN
+    return strip
 
 
 def _tick_times(strip: Strip) -> NDArray[np.float64]:

@@ -65,7 +65,7 @@ def made_up(seed: int, donor: Strip | None) -> Strip:
             ticks[row, round(2 * start_s) : round(2 * end_s)] = truth
     time_s = np.arange(signal.shape[1]) / _FS_HZ
     signal *= 1 + rng.uniform(0, 0.2, (2, 1)) * np.sin(2 * np.pi * time_s / rng.uniform(3, 6))
-    signal += 10 ** rng.uniform(-3.2, -1.6) * noise.coloured(rng, signal.shape[1], _FS_HZ)
+    signal += 10 ** rng.uniform(-3.5, -1.6) * noise.coloured(rng, signal.shape[1], _FS_HZ)
     return Strip(
         "made up",
         donor.fold if donor else -1,
@@ -106,17 +106,17 @@ def _waves(
     rng: np.random.Generator, rr_s: float, donor: Strip | None
 ) -> tuple[list[Wave], list[Wave]]:
     """The conducted beat, two ventricular ones and a paced one; the sinus P wave and two others."""
-    width_s = rng.uniform(0.11, 0.17) if rng.random() < 0.2 else rng.uniform(0.05, 0.105)
+    width_s = rng.uniform(0.11, 0.2) if rng.random() < 0.2 else rng.uniform(0.04, 0.105)
     width_s *= 0.75 if rr_s < 0.5 else 1
     tall_t = rng.random() < 0.2
-    forms = [_complex(rng, width_s, rng.uniform(0.6, 1.6) if tall_t else rng.uniform(0.05, 0.45))]
+    forms = [_complex(rng, width_s, rng.uniform(0.6, 2.2) if tall_t else rng.uniform(0, 0.45))]
     for _ in range(3):
         wide_s = max(rng.uniform(0.12, 0.21), 1.15 * width_s)
         forms.append(_complex(rng, wide_s, -rng.uniform(0.25, 0.7)) * rng.lognormal(0.2, 0.35))
     for lead_s in [rng.uniform(0.07, 0.11), rng.uniform(0.22, 0.28)][: rng.choice([1, 1, 2])]:
         forms[3] += _bump(-lead_s, 0.003) * _axis(rng) * 10 ** rng.uniform(-0.2, 0.9)
     pr_s = rng.uniform(0.12, 0.24) * min(rr_s / 0.7, 1) ** 0.5 + max(width_s - 0.1, 0) / 2
-    height = rng.uniform(0.05, 0.25)
+    height = rng.uniform(0.05, 0.3) if rng.random() < 0.92 else 0.002
     p_waves = [_p_wave(rng, pr_s * shift, height) for shift in (1, *rng.uniform(0.7, 1.2, 2))]
     if donor is not None:
         if (usual := _usual(rng, donor, N, 40)) is not None:

@@ -12,11 +12,9 @@ from torch.nn import functional
 
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
 from sonocor.ecg.network.detector import detect
-from sonocor.ecg.network.features import OPINION, TIMING, beat_features, timing_features
+from sonocor.ecg.network.features import FEATURES, OPINION, TIMING, beat_features, timing_features
 from sonocor.ecg.network.runtime import Floats, Network
 from sonocor.ecg.network.waves import cut_waves
-from sonocor.ecg.spans import contains
-from sonocor.training.ecg_network import databases
 from sonocor.training.ecg_network.context_net import ContextNet, TimingNet
 from sonocor.training.ecg_network.corpus import AF, UNCLASSED, UNKNOWN, Strip
 from sonocor.training.ecg_network.scoring import pairs
@@ -41,8 +39,12 @@ class Run:
     af: NDArray[np.int8]
 
 
-def runs_of_strip(strip: Strip, network: Network, artefacts: Signal, seed: int) -> list[Run]:
+def runs_of_strip(strip: Strip, network_file: Path, artefacts: Signal, seed: int) -> list[Run]:
     """The strip as it is, and a real one also by single leads, under noise and ten seconds long."""
+    if strip.source == "afdb":
+        af = strip.ticks[AF, (strip.beats // TICK).astype(np.intp)]
+        timing = timing_features(strip.beats / RATE_HZ)
+        return [Run(strip.source, strip.fold, timing, np.full(len(af), UNKNOWN), af)]
     rng = np.random.default_rng(seed)
     length = strip.signal.shape[1]
     views = [(strip.source, 0, strip.signal[: 1 if strip.source == "cinc2017" else 2])]
@@ -62,19 +64,8 @@ def runs_of_strip(strip: Strip, network: Network, artefacts: Signal, seed: int) 
         if length > 10 * RATE_HZ:
             start = int(rng.integers((length - 10 * RATE_HZ) // TICK + 1)) * TICK
             views.append(("short", start, strip.signal[:, start : start + 10 * RATE_HZ]))
+    network = Network(network_file)
     return [run for view in views for run in _run(strip, network, *view)]
-
-
-def afdb_runs(data: Path) -> list[Run]:
-    runs = []
-    for path, fold in databases.folded(databases.records(data / "afdb")).items():
-        truth = databases.reference(path, "qrs")
-        af = contains(truth.af, truth.times_s).astype(np.int8)
-        af[contains(truth.atrial_flutter, truth.times_s)] = UNKNOWN
-        runs.append(
-            Run("afdb", fold, timing_features(truth.times_s), np.full(len(af), UNKNOWN), af)
-        )
-    return runs
 
 
 def train(runs: list[Run], left_out: int | None, steps: int) -> ContextNet:
@@ -87,8 +78,7 @@ def train(runs: list[Run], left_out: int | None, steps: int) -> ContextNet:
         _batches(runs, _TIMING_SHARES, TIMING),
         steps,
     )
-    rows = max(len(run.features) for run in runs)
-    net = ContextNet(rows, timing)
+    net = ContextNet(timing)
 
     def loss(features: Tensor, labels: Tensor, af: Tensor) -> Tensor:
         # Often blind to the first network, it must learn to judge for itself too.
@@ -99,7 +89,7 @@ def train(runs: list[Run], left_out: int | None, steps: int) -> ContextNet:
         )
         return wrong + 0.2 * binary_loss(af_logits, af) + 0.1 * s_in_af_loss(classes, af)
 
-    _fit(net, loss, _batches(runs, _SHARES, rows), steps)
+    _fit(net, loss, _batches(runs, _SHARES, FEATURES), steps)
     return net.eval()
 
 

@@ -1,41 +1,19 @@
 """Training of the first network: once for each fold, and once on every patient."""
 
-import copy
 import warnings
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
-from joblib import Parallel, delayed
 
 from sonocor.ecg.network.conditioning import Signal
-from sonocor.training.ecg_network import noise, patients
-from sonocor.training.ecg_network.batches import WINDOW, Windows
+from sonocor.training.ecg_network.batches import Windows
 from sonocor.training.ecg_network.corpus import Strip
 from sonocor.training.ecg_network.signal_net import SignalNet, losses
 
 _BATCH = 96
 _PEAK_RATE = 5e-3
 _LOSS_WEIGHTS = (6.0, 1.0, 0.5, 0.2, 0.15)
-
-
-def material(real: list[Strip], made_up: int) -> tuple[list[Strip], Signal]:
-    """The real strips with the patients made from them, and a bank of noise."""
-    donors = [strip for strip in real if strip.source in ("mitdb", "svdb")]
-    recorded = [strip.signal for strip in real if strip.source == "noise"]
-    with Parallel(n_jobs=-1) as parallel:
-        invented = parallel(
-            delayed(patients.made_up)(seed, donors[seed // 2 % len(donors)] if seed % 2 else None)
-            for seed in range(made_up)
-        )
-        artefacts = parallel(delayed(noise.artefact)(seed, recorded) for seed in range(made_up))
-    paused = [
-        patients.with_pauses(seed, donors[seed % len(donors)]) for seed in range(made_up // 8)
-    ]
-    strips = [strip for strip in real if strip.source != "noise"]
-    return strips + invented + paused, np.stack(artefacts)
 
 
 class _Learner:
@@ -103,24 +81,23 @@ def train(
             print(f"step {step}: losses {learners[-1].recent.cpu().numpy().round(4)}", flush=True)
     if device == "cuda":
         torch.cuda.synchronize()
-    return [copy.deepcopy(learner.net).cpu() for learner in learners]
+    return [learner.net.cpu() for learner in learners]
 
 
-def export(net: torch.nn.Module, example: torch.Tensor, outputs: list[str], path: Path) -> None:
+def processor() -> str:
+    return f"one {torch.cuda.get_device_name()}" if torch.cuda.is_available() else "a CPU"
+
+
+def export(net: torch.nn.Module, rows: int, outputs: list[str], path: Path) -> None:
     """As ONNX, with the last two axes of the input free."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the newer exporter needs onnxscript, and this one says so
         torch.onnx.export(
             net.eval().to(memory_format=torch.contiguous_format),
-            (example,),
+            (torch.zeros(1, rows, 1024),),
             path,
             input_names=["input"],
             output_names=outputs,
             dynamic_axes={"input": {1: "rows", 2: "length"}},
             dynamo=False,
         )
-
-
-export_signal_net = partial(
-    export, example=torch.zeros(1, 2, WINDOW), outputs=["beat", "label", "rhythm"]
-)

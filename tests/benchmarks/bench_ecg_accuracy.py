@@ -1,0 +1,105 @@
+"""The default ECG analyser on its test sets, record by record, and beside open detectors.
+
+The open detectors read the first lead, with their default settings. They take some minutes, so they
+run only with `--rivals`. Cross-validated figures come from retraining, and are on the model's card.
+"""
+
+import os
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from sonocor.ecg.analysers import get_analyser
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.spans import total_s
+from sonocor.formats.ecg import read_ecg
+from sonocor.formats.recording import Recording
+from sonocor.training.ecg_network import databases, evaluation, scoring
+
+TARGETS = {
+    "DS2, beats": "100 errors",
+    "Noise stress, beats": "2,500 errors",
+    "DS2, V": "F1 96.5",
+    "DS2, S": "F1 80",
+    "DS2 without 232, S": "F1 65",
+    "DS2, AF by duration": "+P 85",
+}
+
+
+def rivals():
+    import neurokit2
+    import sleepecg
+    from wfdb import processing
+
+    def neurokit(lead, fs_hz):
+        clean = neurokit2.ecg_clean(lead, sampling_rate=fs_hz)
+        return neurokit2.ecg_peaks(clean, sampling_rate=fs_hz)[1]["ECG_R_Peaks"]
+
+    return {
+        "SleepECG": sleepecg.detect_heartbeats,
+        "NeuroKit2": neurokit,
+        "XQRS": lambda lead, fs_hz: processing.xqrs_detect(lead, fs_hz, verbose=False),
+    }
+
+
+def errors(detect, path):
+    recording = read_ecg(path)
+    with warnings.catch_warnings(action="ignore"):
+        samples = np.asarray(detect(recording.read()[0].astype(float), round(recording.fs_hz)))
+    labels = np.zeros(len(samples), np.uint8)
+    score = scoring.score(databases.reference(path), samples / recording.fs_hz, labels)
+    return score.missed + score.extra
+
+
+def first_lead(analyser):
+    def detect(lead, fs_hz):
+        return analyser.analyse(Recording.from_array(lead, fs_hz)).samples
+
+    return detect
+
+
+def table(*rows):
+    print()
+    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+        print("| " + " | ".join(map(str, row)) + " |")
+
+
+def record_row(name, found):
+    calls = (
+        "{} / {} / {}".format(*found.score.tally(label)) for label in (BeatClass.V, BeatClass.S)
+    )
+    af = f"{total_s(found.af):.0f} / {total_s(found.truth.af):.0f}"
+    unreadable = f"{total_s(found.unreadable):.0f}"
+    return name, found.score.missed, found.score.extra, *calls, af, unreadable
+
+
+def main():
+    analyser = get_analyser()
+    records = evaluation.scored_records(Path(os.environ["SONOCOR_DATA"]))
+    outcomes = {
+        name: {path.name: evaluation.outcome(analyser, path) for path in paths}
+        for name, paths in records.items()
+    }
+    figures = evaluation.held_out_figures(outcomes)
+    table(("Measure", "Result", "Target"), *((*row, TARGETS.get(row[0], "")) for row in figures))
+    table(
+        ("Record", "Missed", "Extra", "V", "S", "AF found / true (s)", "Unreadable (s)"),
+        *(record_row(*item) for part in outcomes.values() for item in part.items()),
+    )
+    if "--rivals" in sys.argv:
+        detectors = {"Sonocor, first lead": first_lead(analyser)} | rivals()
+        rows = [
+            (
+                name,
+                sum(one.score.missed + one.score.extra for one in outcomes[name].values()),
+                *(sum(errors(detect, path) for path in paths) for detect in detectors.values()),
+            )
+            for name, paths in records.items()
+        ]
+        table(("Missed plus extra beats", "Sonocor", *detectors), *rows)
+
+
+if __name__ == "__main__":
+    main()
