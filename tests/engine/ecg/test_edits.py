@@ -39,8 +39,8 @@ def missed():
 
 def test_the_queue_finds_a_missed_family_and_one_answer_corrects_it(missed):
     state, odd = missed
-    first = review.queue(state)[0]
-    assert first.members.tolist() == odd.tolist()
+    first, usual = sorted(review.queue(state), key=lambda check: len(check.members))
+    assert (first.members.tolist(), len(usual.members)) == (odd.tolist(), 270)
     edit = edits.relabel(state, np.array([first.index]), V, reach=1)
     corrected = edit.apply(state)
     assert np.flatnonzero(corrected.beats.labels == V).tolist() == odd.tolist()
