@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import tempfile
 import zipfile
 import zlib
 from contextlib import closing
@@ -12,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from sonocor.core.errors import InputError
 from sonocor.core.files import replacing
 from sonocor.core.progress import Progress, part, silent
+from sonocor.study import originals
 from sonocor.study.database import FILE_NAME, check_version
 from sonocor.study.store import Store
 
@@ -20,11 +20,11 @@ FOLDERS = ("originals", "models", "library")
 
 def back_up(store: Store, path: Path, progress: Progress = silent) -> None:
     """Write the store as it is at this moment, while it stays in use."""
-    with replacing(path) as partial, tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+    with replacing(path) as partial, store.filing.scratch() as scratch:
         snapshot = Path(scratch, FILE_NAME)
         with closing(store.database.connect()) as live, closing(sqlite3.connect(snapshot)) as copy:
             live.backup(copy)
-        files = [f for name in FOLDERS for f in (store.folder / name).rglob("*") if f.is_file()]
+        files = _files(store.folder)
         partial.touch(mode=0o600)
         with zipfile.ZipFile(partial, "w", strict_timestamps=False) as archive:
             archive.write(snapshot, FILE_NAME)
@@ -43,7 +43,7 @@ def restore(store: Store, path: Path, progress: Progress = silent) -> Path:
     """
     kept = store.folder / f"before-restore-{datetime.now():%Y-%m-%d-%H%M%S-%f}.zip"
     try:
-        with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+        with store.filing.scratch() as scratch:
             _unpack(path, Path(scratch), part(progress, 0, 0.5))
             with closing(sqlite3.connect(Path(scratch, FILE_NAME))) as saved:
                 verdict = saved.execute("PRAGMA quick_check").fetchone()[0]
@@ -59,6 +59,10 @@ def restore(store: Store, path: Path, progress: Progress = silent) -> Path:
         raise InputError(path, f"could not be restored ({error.strerror})") from error
     with store.database.writing() as db:
         store.database.log(db, None, f"Restore {path.name}")
+        held = {study_id for (study_id,) in db.execute("SELECT id FROM studies")}
+    for folder in store.filing.originals.glob("*"):
+        if folder.name not in held:  # or no one could erase it, and each backup would carry it
+            originals.remove(folder)
     return kept
 
 
@@ -81,8 +85,12 @@ def _unpack(path: Path, folder: Path, progress: Progress) -> None:
             archive.extract(member, folder)
 
 
+def _files(folder: Path) -> list[Path]:
+    return [file for name in FOLDERS for file in (folder / name).rglob("*") if file.is_file()]
+
+
 def _move_in(unpacked: Path, folder: Path) -> None:
-    for file in [f for name in FOLDERS for f in (unpacked / name).rglob("*") if f.is_file()]:
+    for file in _files(unpacked):
         target = folder / file.relative_to(unpacked)
         target.parent.mkdir(parents=True, exist_ok=True)
         file.replace(target)

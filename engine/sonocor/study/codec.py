@@ -38,9 +38,10 @@ def encode(state: Any) -> Encoded:
         arrays[name] = value
         return msgspec.msgpack.Ext(_ARRAY, bytes.fromhex(name))
 
-    document = msgspec.msgpack.encode(state, enc_hook=pack)
-    decode(document, type(state), arrays.__getitem__)
-    return Encoded(document, arrays)
+    written = msgspec.msgpack.encode(state, enc_hook=pack)
+    # Packed as it will be read, so that reopening a study does not change its bytes.
+    read_back = decode(written, type(state), arrays.__getitem__)
+    return Encoded(msgspec.msgpack.encode(read_back, enc_hook=pack), arrays)
 
 
 def decode(document: bytes, state_type: type[T], array: Callable[[str], NDArray[Any]]) -> T:

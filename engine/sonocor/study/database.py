@@ -52,16 +52,35 @@ CREATE TABLE signatures (
     study TEXT NOT NULL REFERENCES studies, report INTEGER NOT NULL REFERENCES reports,
     revision INTEGER NOT NULL, PRIMARY KEY (study, report)
 );
+CREATE INDEX signatures_by_report ON signatures (report);
+-- A report stands while none of its studies has changed, been signed otherwise or been binned.
+CREATE VIEW standing AS SELECT study, report FROM signatures own WHERE NOT EXISTS (
+    SELECT 1 FROM signatures part JOIN studies ON id = part.study
+    WHERE part.report = own.report AND (
+        part.revision != studies.revision OR binned AND id != own.study OR EXISTS (
+            SELECT 1 FROM signatures later WHERE later.study = part.study
+            AND later.report > part.report AND later.revision NOT IN (part.revision, -1)
+        )
+    )
+);
 CREATE TABLE trail (study TEXT, at TEXT NOT NULL, operator TEXT NOT NULL, action TEXT NOT NULL);
 CREATE INDEX trail_by_study ON trail (study);
 CREATE TABLE operators (name TEXT PRIMARY KEY COLLATE NOCASE, salt BLOB, secret BLOB);
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE incoming (study TEXT PRIMARY KEY);
+-- The words of an erased study's trail may be blanked, since they can name its patient.
+CREATE TRIGGER trail_words_are_kept BEFORE UPDATE OF action ON trail
+WHEN new.action != '' OR old.study IS NULL OR old.study IN (SELECT id FROM studies)
+BEGIN SELECT RAISE(ABORT, 'the trail can only be added to'); END;
 """ + "".join(
-    f"CREATE TRIGGER {table}_never_{verb} BEFORE {verb} ON {table} "
+    f"CREATE TRIGGER {table}_never_{change.split()[0]} BEFORE {change} ON {table} "
     f"BEGIN SELECT RAISE(ABORT, 'the {table} can only be added to'); END;"
-    for table in ("trail", "reports", "signatures")
-    for verb in ("update", "delete")
+    for table, update in (
+        ("trail", "update OF study, at, operator"),
+        ("reports", "update"),
+        ("signatures", "update"),
+    )
+    for change in (update, "delete")
 )
 
 
@@ -79,7 +98,7 @@ class Database:
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
         self.operator = getpass.getuser()
-        with self._explained():
+        with self.explained():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder.chmod(folder.stat().st_mode & 0o700)
             with closing(self.connect()) as db:
@@ -103,20 +122,25 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """A consistent view of the store."""
-        with self._explained(), closing(self.connect()) as db:
+        with self.explained(), closing(self.connect()) as db:
             db.execute("BEGIN")
             yield db
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """A change that is wholly on the disk when the block ends, or not made at all."""
-        with self._explained(), closing(self.connect()) as db:
+        with self.explained(), closing(self.connect()) as db:
             db.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
             )
             db.execute("BEGIN IMMEDIATE")
             yield db
             db.execute("COMMIT")
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, whose old pages still hold what was deleted."""
+        with self.explained(), closing(self.connect()) as db:
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def log(
         self, db: sqlite3.Connection, study_id: str | None, action: str, operator: str = ""
@@ -126,7 +150,8 @@ class Database:
         db.execute("INSERT INTO trail VALUES (?, ?, ?, ?)", line)
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
+        """Turn a failure of the disk or of SQLite into a `StoreError`."""
         try:
             yield
         except (sqlite3.DatabaseError, OSError) as error:
@@ -145,12 +170,3 @@ def check_version(db: sqlite3.Connection) -> int:
             f"{FORMAT_VERSION}). It has not been changed. Install the newer version to open it."
         )
     return version
-
-
-def mark_changed(db: sqlite3.Connection, where: str, *values: object) -> None:
-    """Note that these studies no longer match any report that was signed for them."""
-    db.execute(
-        "UPDATE studies SET revision = revision + 1, "
-        f"status = iif(status = 'signed', 'draft', status) WHERE {where}",
-        values,
-    )

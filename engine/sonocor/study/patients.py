@@ -8,7 +8,12 @@ from datetime import date
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import Identity
-from sonocor.study.database import Database, mark_changed
+from sonocor.study.database import Database
+from sonocor.study.revisions import revise
+
+_PLAIN_LETTERS = str.maketrans("ıłøđ", "ilod")
+_NO_ID = re.compile(r"anon(ymous|ymi[sz]ed)?|unknown|none|n/?a|no ?id|x*|0*|\W*")
+"""What scanners and anonymisers put in place of an id. Many people share each."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,13 @@ class PatientIdTaken(SonocorError):
 
 
 def fold(text: str) -> str:
-    """Text as it is searched: no case, no accents, and the Turkish dotless i as i."""
-    letters = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i"))
+    """Text as it is searched: no case, and no accents or strokes."""
+    letters = unicodedata.normalize("NFKD", text.casefold().translate(_PLAIN_LETTERS))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def search_words(text: str) -> list[str]:
+    return fold(text).replace(",", " ").split()
 
 
 def differences(one: Identity, other: Identity) -> list[str]:
@@ -68,7 +77,8 @@ class Patients:
         return self._select("key = ?", key)[0]
 
     def with_id(self, patient_id: str) -> list[Patient]:
-        return self._select("folded_id = ?", fold(patient_id)) if patient_id else []
+        folded = fold(patient_id)
+        return [] if _NO_ID.fullmatch(folded) else self._select("folded_id = ?", folded)
 
     def match(self, identity: Identity) -> Patient | None:
         """The patient who has this id and no detail against it. A name alone matches no one."""
@@ -77,7 +87,7 @@ class Patients:
 
     def search(self, text: str) -> list[Patient]:
         """The first hundred identified patients whose name or id holds each word."""
-        words = fold(text).split()
+        words = search_words(text)
         where = " AND ".join(["search != ' '", *["instr(search, ?)"] * len(words)])
         return self._select(f"{where} ORDER BY key DESC LIMIT 100", *words)
 
@@ -100,7 +110,7 @@ class Patients:
                 "= (?, ?, ?, ?, ?, ?) WHERE key = ?",
                 (*_columns(identity), key),
             )
-            mark_changed(db, "patient = ?", key)
+            revise(db, key)
             for row in db.execute("SELECT id FROM studies WHERE patient = ?", (key,)).fetchall():
                 self._database.log(db, row["id"], action)
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sonocor.core.errors import SonocorError
 from sonocor.study.database import Database, now
 from sonocor.study.operators import Credentials, Operators
+from sonocor.study.revisions import update_statuses
 
 if TYPE_CHECKING:
     from sonocor.study.study import Study
@@ -36,11 +37,13 @@ class Signature:
 
 @dataclass(frozen=True)
 class SignedReport:
-    """`revision` is that of the study which was asked about, when this report was signed."""
+    """`revision` is the one signed of the study asked about. A report `stands` while it matches
+    all of its studies."""
 
     key: int
     signature: Signature
     revision: int
+    stands: bool
 
 
 def unfinished(studies: Sequence[Study]) -> list[str]:
@@ -64,8 +67,6 @@ def insert_report(
     ).lastrowid
     for study_id, revision in revisions.items():
         db.execute("INSERT INTO signatures VALUES (?, ?, ?)", (study_id, key, revision))
-        query = "UPDATE studies SET status = 'signed' WHERE id = ? AND revision = ?"
-        db.execute(query, (study_id, revision))
 
 
 class Reports:
@@ -76,20 +77,23 @@ class Reports:
         """Every signed report that holds the study, newest first."""
         with self._database.reading() as db:
             rows = db.execute(
-                "SELECT key, signer, signed_at, version, revision FROM signatures "
-                "JOIN reports ON report = key WHERE study = ? ORDER BY key DESC",
-                (study_id,),
+                "SELECT key, signer, signed_at, version, revision, "
+                "key IN (SELECT report FROM standing WHERE study = :study) FROM signatures "
+                "JOIN reports ON report = key WHERE study = :study ORDER BY key DESC",
+                {"study": study_id},
             )
             return [
-                SignedReport(key, Signature(signer, datetime.fromisoformat(at), version), revision)
-                for key, signer, at, version, revision in rows
+                SignedReport(
+                    key, Signature(signer, datetime.fromisoformat(at), version), signed, stands == 1
+                )
+                for key, signer, at, version, signed, stands in rows
             ]
 
     def current(self, studies: Sequence[Study]) -> SignedReport | None:
         """The newest signed report that holds all these studies as they are now."""
         valid = [
-            {r.key: r for r in self.of_study(study.id) if r.revision == study.revision}
-            for study in studies
+            {r.key: r for r in self.of_study(s.id) if r.stands and r.revision == s.revision}
+            for s in studies
         ]
         return next((r for key, r in valid[0].items() if all(key in each for each in valid)), None)
 
@@ -105,7 +109,7 @@ class Reports:
             raise SonocorError("The report cannot be signed yet. " + " ".join(reasons))
         Operators(self._database).check(signer)
         earlier = [
-            report.signature.version + (report.revision != study.revision)
+            report.signature.version + (not report.stands)
             for study in studies
             for report in self.of_study(study.id)
         ]
@@ -118,4 +122,5 @@ class Reports:
                     raise SonocorError(f"{study.title} has changed. Check the report again.")
                 self._database.log(db, study.id, f"Sign report ({signature.status})", signer.name)
             insert_report(db, signature, pdf, {study.id: study.revision for study in studies})
+            update_statuses(db, studies[0].patient_key)
         return signature

@@ -21,12 +21,13 @@ from sonocor.core.modality import History, Related
 from sonocor.core.origin import Origin, ReadOptions
 from sonocor.core.progress import Progress, silent
 from sonocor.study import codec, originals
-from sonocor.study.database import Database, mark_changed
-from sonocor.study.filing import Filing, touch_dependants
+from sonocor.study.database import Database
+from sonocor.study.filing import Filing
 from sonocor.study.kinds import modality
 from sonocor.study.operators import Operators
 from sonocor.study.originals import Original
-from sonocor.study.patients import Patient, Patients, insert_patient
+from sonocor.study.patients import Patient, Patients, differences, insert_patient
+from sonocor.study.revisions import NO_REVISION, revise, update_statuses
 from sonocor.study.settings import Settings
 from sonocor.study.signing import Reports, Signature, insert_report
 from sonocor.study.study import Study
@@ -62,7 +63,7 @@ class Store:
         self.database = Database(self.folder)
         self.patients = Patients(self.database)
         self.worklist = Worklist(self.database)
-        self.filing = Filing(self.database, self.folder / "originals")
+        self.filing = Filing(self.database, self.folder)
         self.operators = Operators(self.database)
         self.reports = Reports(self.database)
         self.settings = Settings(self.database)
@@ -105,8 +106,9 @@ class Store:
         patient = patient or self.patients.match(study.patient)
         study = replace(study, id=study_id, day=study.day or date.today())
         encoded = codec.encode(study.state)
-        with self.database.writing() as db:
+        with self.database.explained():  # before the transaction, which every edit would wait for
             originals.flush(original, self.originals_of(study_id))
+        with self.database.writing() as db:
             key = patient.key if patient else insert_patient(db, study.patient)
             added_at = datetime.now(UTC).isoformat(timespec="microseconds")
             db.execute(
@@ -121,7 +123,9 @@ class Store:
             )
             self._write(db, study, encoded)
             if past:
-                self._write_past(db, study_id, past)
+                renamed = bool(patient and differences(patient.identity, study.patient))
+                self._write_past(db, study_id, past, renamed)
+                update_statuses(db, key)
             db.execute("DELETE FROM incoming WHERE study = ?", (study_id,))
             self.database.log(db, study_id, f"Add {original.entry or study.title}")
         return self.refreshed(study)
@@ -130,10 +134,8 @@ class Store:
         """Write an edited study, with a line in the trail for each action that led to it."""
         encoded = codec.encode(study.state)
         with self.database.writing() as db:
-            touch_dependants(db, study.id)
-            self._write(db, study, encoded)
-            mark_changed(db, "id = ?", study.id)
             db.execute("UPDATE studies SET status = 'draft' WHERE id = ?", (study.id,))
+            self._write(db, study, encoded)
             for action in actions:
                 self.database.log(db, study.id, action)
         return self.refreshed(study)
@@ -204,16 +206,15 @@ class Store:
 
     def past(self, study_id: str) -> Past:
         """What another store needs, beside the study itself, to hold it whole."""
-        revision = self.entry(study_id).revision
         reports = tuple(
-            (report.signature, self.reports.pdf(report.key), report.revision == revision)
+            (report.signature, self.reports.pdf(report.key), report.stands)
             for report in reversed(self.reports.of_study(study_id))
         )
         return Past(self.made_by(study_id)[0], tuple(self.worklist.trail(study_id)), reports)
 
     def _write(self, db: sqlite3.Connection, study: Study, encoded: codec.Encoded) -> None:
-        db.execute(
-            "UPDATE studies SET title = ?, day = ?, label = ? WHERE id = ?",
+        ((patient_key,),) = db.execute(
+            "UPDATE studies SET title = ?, day = ?, label = ? WHERE id = ? RETURNING patient",
             (study.title, str(study.day), study.label, study.id),
         )
         models = "; ".join(study.modality.models(study.state))
@@ -238,17 +239,20 @@ class Store:
                 if math.isfinite(measured.value)
             ],
         )
-        touch_dependants(db, study.id)
+        revise(db, patient_key, study.id)
 
-    def _write_past(self, db: sqlite3.Connection, study_id: str, past: Past) -> None:
+    def _write_past(self, db: sqlite3.Connection, study_id: str, past: Past, renamed: bool) -> None:
+        """A report that was signed for other patient details does not stand here."""
         db.executemany(
             "INSERT INTO trail VALUES (?, ?, ?, ?)",
             [(study_id, line.at.isoformat(), line.operator, line.action) for line in past.trail],
         )
         if len(past.trail) > 1 or past.reports:
             db.execute("UPDATE studies SET status = 'draft' WHERE id = ?", (study_id,))
+        ((revision,),) = db.execute("SELECT revision FROM studies WHERE id = ?", (study_id,))
         for signature, pdf, current in past.reports:
-            insert_report(db, signature, pdf, {study_id: 0 if current else -1})
+            signed = revision if current and not renamed else NO_REVISION
+            insert_report(db, signature, pdf, {study_id: signed})
 
 
 class StoredHistory(History):

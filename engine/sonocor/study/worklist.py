@@ -8,11 +8,14 @@ from datetime import date, datetime
 
 from sonocor.core.modality import Measurement
 from sonocor.study.database import Database
-from sonocor.study.patients import Patient, fold, patient_of
+from sonocor.study.patients import Patient, patient_of, search_words
 
 STATUSES = ("unreviewed", "draft", "signed")
 
-_DATE_SPELLINGS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y")
+_DATE_SPELLINGS = (
+    *("%Y %m %d", "%Y%m%d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Worklist:
         self, text: str = "", status: str | None = None, binned: bool = False, limit: int = 200
     ) -> list[Entry]:
         """The newest studies whose patient's name or id, visit date or date of birth matches."""
-        words, days = fold(text).split(), _dates_meant(text)
+        words, days = search_words(text), _dates_meant(text)
         named = " AND ".join(["instr(search, ?)"] * len(words))
         marks = ", ".join("?" * len(days))
         matching = f"SELECT key FROM patients WHERE {named} OR birth_date IN ({marks})"

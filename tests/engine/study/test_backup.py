@@ -19,6 +19,7 @@ def test_a_backup_restores_on_another_workstation_and_keeps_what_it_replaces(
         assert [entry.status for entry in other.worklist.search()] == ["signed"]
         assert other.load(editor.study.id).state == editor.study.state
         assert other.past(editor.study.id) == store.past(editor.study.id)
+        assert not other.originals_of(own.id).exists()
         other.operators.check(clinic.SIGNER)
         restore(other, kept)
         assert other.load(own.id).patient == clinic.OTHER

@@ -23,6 +23,9 @@ def two(store, editor, tmp_path):
         "isik",
         "çağrı ışık",
         "CAGRI",
+        "Işık, Çağrı",
+        "2/1/26",
+        "20260102",
         "t_100%",
         "%",
         "2026-01-02",
@@ -56,6 +59,12 @@ def test_only_an_id_with_nothing_against_it_matches_a_patient(store, editor):
     assert differences(clinic.PATIENT, clinic.OTHER) == ["name", "ID", "date of birth", "sex"]
 
 
+@pytest.mark.parametrize("stand_in", ["Anonymous", "UNKNOWN", "0000", "-"])
+def test_a_stand_in_for_an_id_joins_no_two_files(store, stand_in):
+    store.patients.add(Identity("Anonymous", stand_in))
+    assert store.patients.match(Identity("Anonymous", stand_in)) is None
+
+
 def test_two_patients_cannot_be_given_one_id(store, editor):
     other = store.patients.add(clinic.OTHER)
     with pytest.raises(PatientIdTaken, match="Test Patient A"):
@@ -81,6 +90,21 @@ def test_the_bin_gives_back_and_only_the_bin_erases(store, editor):
     store.filing.erase(study_id)
     assert store.worklist.search(binned=True) == []
     assert not store.originals_of(study_id).exists()
+
+
+def test_erasing_leaves_no_word_of_the_patient_on_the_disk(store, editor, tmp_path):
+    gone = clinic.stored(store, clinic.picture(tmp_path / "Zzyzx.png", 1), Identity("Zzyzx", "Z9"))
+    store.patients.update(gone.study.patient_key, Identity("Zzyzx Corrected", "Z9"))
+    gone.conclude("Zzyzx is well.")
+    store.filing.set_binned(gone.study.id, True)
+    store.filing.erase(gone.study.id)
+    files = [file for file in store.folder.rglob("*") if file.is_file()]
+    assert [f.name for f in files if b"zzyzx" in f.read_bytes().lower() + bytes(f).lower()] == []
+    assert [line.action for line in store.worklist.trail(gone.study.id)][-2:] == [
+        "",
+        "Delete for ever",
+    ]
+    assert store.load(editor.study.id).patient == clinic.PATIENT
 
 
 def test_a_trend_has_a_value_for_each_visit(store, editor, tmp_path):

@@ -4,8 +4,10 @@ import pytest
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import Identity
+from sonocor.study.editor import Editor
 from sonocor.study.kinds import modality
 from sonocor.study.operators import Credentials
+from sonocor.study.store import Store
 from sonocor.study.study import Study
 from support import clinic
 from support.pdf_text import page_texts
@@ -78,11 +80,69 @@ def test_new_patient_details_outdate_a_signed_report(store, editor):
     assert store.reports.current([store.load(editor.study.id)]) is None
 
 
-def test_a_worksheet_is_outdated_by_a_change_to_a_study_that_it_shows(store, editor):
+def test_a_worksheet_is_outdated_only_by_what_it_shows_of_other_studies(store, editor):
     state = modality("duplex").analyse(None, lambda *_: None)
     sheet = store.add(Study("duplex", None, state, "Duplex", clinic.PATIENT, clinic.DAY))
+
+    def outdated():
+        return store.entry(sheet.id).revision != sheet.revision
+
+    editor.conclude("Not in the worksheet's report.")
+    assert not outdated()
     editor.apply(clinic.scale(editor.study.source))
-    assert store.entry(sheet.id).revision > sheet.revision
+    assert outdated()
+    editor.undo()
+    assert not outdated()
+    store.filing.move(editor.study.id, store.patients.add(clinic.OTHER))
+    assert outdated()
+
+
+def test_a_training_label_or_an_undone_slip_leaves_a_study_signed(store, editor):
+    clinic.sign(store, editor.study)
+    editor = Editor(store, store.load(editor.study.id))
+    editor.amend("Label", label="symptomatic")
+    assert store.entry(editor.study.id).status == "signed"
+    editor.apply(clinic.scale(editor.study.source))
+    assert store.entry(editor.study.id).status == "draft"
+    editor.undo()
+    assert store.entry(editor.study.id).status == "signed"
+    assert store.reports.current([editor.study])
+
+
+def test_going_back_does_not_revive_a_version_that_was_replaced(store, editor):
+    clinic.sign(store, editor.study)
+    editor.conclude("Second opinion.")
+    clinic.sign(store, editor.study)
+    editor.undo()
+    assert store.entry(editor.study.id).status == "draft"
+    assert clinic.sign(store, editor.study).version == 3
+
+
+@pytest.mark.parametrize("change", ["edit", "move", "bin"])
+def test_a_visit_report_falls_with_any_of_its_studies(store, editor, tmp_path, change):
+    second = clinic.stored(store, clinic.picture(tmp_path / "b.png", 1))
+    second.apply(clinic.outline(second.study.source))
+    clinic.sign(store, editor.study, second.study)
+    if change == "edit":
+        second.conclude("Changed.")
+    elif change == "move":
+        store.filing.move(second.study.id, store.patients.add(clinic.OTHER))
+    else:
+        store.filing.set_binned(second.study.id, True)
+    assert store.entry(editor.study.id).status == "draft"
+    assert store.reports.current([editor.study]) is None
+    assert clinic.sign(store, editor.study).version == 2
+
+
+@pytest.mark.parametrize(("owner", "status"), [(clinic.PATIENT, "signed"), (clinic.OTHER, "draft")])
+def test_a_report_from_elsewhere_stands_only_for_the_patient_it_names(
+    store, editor, tmp_path, owner, status
+):
+    clinic.sign(store, editor.study)
+    with Store(tmp_path / "other") as other:
+        past = store.past(editor.study.id)
+        arrived = other.add(editor.study, patient=other.patients.add(owner), past=past)
+        assert other.entry(arrived.id).status == status
 
 
 def test_a_visit_report_signs_each_study_and_is_no_amendment(store, editor, tmp_path):

@@ -5,6 +5,7 @@ import stat
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -71,7 +72,10 @@ def test_a_new_edit_ends_redo_and_an_empty_one_leaves_no_trace(editor):
     assert (editor.undo_description, editor.redo_description) == ("Rename", None)
 
 
-@pytest.mark.parametrize("change", ["DELETE FROM trail", "UPDATE trail SET operator = 'x'"])
+@pytest.mark.parametrize(
+    "change",
+    ["DELETE FROM trail", "UPDATE trail SET operator = 'x'", "UPDATE trail SET action = ''"],
+)
 def test_the_trail_can_only_be_added_to(store, editor, change):
     with pytest.raises(StoreError, match="only be added to"), store.database.writing() as db:
         db.execute(change)
@@ -112,7 +116,9 @@ def test_the_folder_is_private_even_if_it_was_not(home):
 
 def test_sweeping_removes_only_an_import_that_never_finished(store, editor):
     left = store.take_in(editor.study.source.origin, ReadOptions())
-    store.filing.sweep()
+    with store.filing.scratch() as scratch:
+        store.filing.sweep()
+        assert not Path(scratch).exists()
     assert not left.path.exists()
     assert store.load(editor.study.id).source.height == 90
 
