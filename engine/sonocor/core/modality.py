@@ -32,13 +32,15 @@ class Measurement:
 
 @dataclass(frozen=True)
 class Related:
-    """Another study of the same patient. `source()` reads its original."""
+    """Another study of the same patient. `source()` reads its original, and `conclusion` is what
+    the clinician wrote, if anything."""
 
     id: str
     title: str
     day: date
     state: Any
     source: Callable[[], Any]
+    conclusion: str | None = None
 
 
 class History:

@@ -20,7 +20,8 @@ SELECT name, patient_id, birth_date, sex, title, day, state, indication, conclus
 FROM studies JOIN patients ON patient = key JOIN contents ON study = id WHERE id = ?
 """
 _DRAWN = """
-SELECT id, title, state FROM studies JOIN contents ON study = id
+SELECT id, title, state, iif(kind = 'plaque', conclusion, NULL)
+FROM studies JOIN contents ON study = id
 WHERE patient = ? AND day = ? AND kind = ? AND NOT binned ORDER BY added_at
 """
 

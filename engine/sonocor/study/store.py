@@ -274,4 +274,8 @@ class StoredHistory(History):
 
     def _related(self, entry: Entry) -> Related:
         source = functools.partial(self._store.source, entry)
-        return Related(entry.id, entry.title, entry.day, self._store.state(entry), source)
+        with self._store.database.reading() as db:
+            query = "SELECT conclusion FROM contents WHERE study = ?"
+            (conclusion,) = db.execute(query, (entry.id,)).fetchone()
+        state = self._store.state(entry)
+        return Related(entry.id, entry.title, entry.day, state, source, conclusion)

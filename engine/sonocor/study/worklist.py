@@ -86,9 +86,10 @@ class Worklist:
             *(binned, status, *days, *words, *days, limit),
         )
 
-    def of_patient(self, key: int) -> list[Entry]:
+    def of_patient(self, key: int, binned_too: bool = False) -> list[Entry]:
         """A patient's studies outside the bin, oldest first."""
-        return self._select("patient = ? AND NOT binned ORDER BY day, added_at", key)
+        where = "patient = ? AND (? OR NOT binned) ORDER BY day, added_at"
+        return self._select(where, key, binned_too)
 
     def labelled(self, kind: str) -> list[Entry]:
         """The studies that a clinician has given a class for training."""

@@ -87,8 +87,12 @@ def test_a_worksheet_is_outdated_only_by_what_it_shows_of_other_studies(store, e
     def outdated():
         return store.entry(sheet.id).revision != sheet.revision
 
-    editor.conclude("Not in the worksheet's report.")
+    editor.amend("Edit", indication="Not in the worksheet's report")
     assert not outdated()
+    editor.conclude("Ulcerated.")
+    assert sheet.history.same_visit("plaque")[0].conclusion == "Ulcerated."
+    assert outdated()
+    editor.undo()
     editor.apply(clinic.scale(editor.study.source))
     assert outdated()
     editor.undo()

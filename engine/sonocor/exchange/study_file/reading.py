@@ -2,7 +2,6 @@
 
 import functools
 import re
-import tempfile
 import zipfile
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -85,7 +84,7 @@ def _take_in(
         return None
     if original.entry not in original.sha256:
         raise InputError(path, "it holds a study without its original")
-    with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+    with store.filing.scratch() as scratch:
         for name in original.sha256:
             member = file.getinfo(f"{number}/original/{name}")
             with file.open(member) as source, _inside(path, scratch, name).open("xb") as target:

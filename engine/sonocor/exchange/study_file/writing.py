@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-import tempfile
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -103,7 +102,7 @@ def export_deidentified(
 
     studies = travelling_with(store, study_id)
     patient = studies[-1].patient
-    with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
+    with store.filing.scratch() as scratch:
         stand_in = Identity(patient_id=patient.patient_id if patient.synthetic else code)
         _write(path, stand_in, studies, stripped, progress)
     log_transfer(store, [study.id for study in studies], f"Export de-identified, as {code}")
