@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QWidget
 
 from sonocor.study.editor import Editor
 from sonocor.study.store import Store
+from sonocor_desktop.exchange.batch_dialog import BatchDialog
 from sonocor_desktop.main import application
 from sonocor_desktop.selftest import settle
 from sonocor_desktop.shell.report_dialog import ReportDialog
@@ -59,6 +60,10 @@ def take(folder: Path, dark: bool) -> None:
     for page in ("models", "library"):
         window.show_page(page)
         shoot(page)
+    batch = BatchDialog(window)
+    batch.show()
+    shoot("exchange", batch)
+    batch.close()
     window.close()
     store.close()
 
