@@ -77,7 +77,8 @@ def record_row(name, found):
 
 def main():
     analyser = get_analyser()
-    records = evaluation.scored_records(Path(os.environ["SONOCOR_DATA"]))
+    data = Path(os.environ["SONOCOR_DATA"])
+    records = evaluation.scored_records(data)
     outcomes = {
         name: {path.name: evaluation.outcome(analyser, path) for path in paths}
         for name, paths in records.items()
@@ -98,6 +99,9 @@ def main():
             )
             for name, paths in records.items()
         ]
+        svdb = databases.records(data / "svdb")
+        theirs = (sum(errors(detect, path) for path in svdb) for detect in rivals().values())
+        rows.append(("svdb", "cross-validated: see the card", "", *theirs))
         table(("Missed plus extra beats", "Sonocor", *detectors), *rows)
 
 

@@ -71,7 +71,7 @@ def _attached(raw: Signal, height: Floats, found: Detection) -> Flags:
 
 
 def vf_rows(chance: Floats, flags: Flags, tick_edges_s: NDArray[np.float64]) -> Rows:
-    """Episodes start where VF is likely and last while it is possible, through flagged noise too."""
+    """Episodes start where VF is likely, and last while it is possible, through noise too."""
     smooth = moving_mean(chance, 2)
     starts, stops = runs_of(smooth > np.where(flags, _VF_STAY_IN_NOISE, _VF_STAY))
     sure = np.r_[0, np.cumsum(smooth > _VF_ENTER)]

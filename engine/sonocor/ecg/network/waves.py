@@ -64,7 +64,7 @@ def _usual_beats(qrs: Floats, classes: Floats) -> NDArray[np.intp]:
     size = energy(shapes) + 1e-6
     apart = 1 - 2 * (shapes @ shapes.T) / (size[:, None] + size)
     conducted = (classes[sample] * _CONDUCTED).sum(axis=1) + 0.01
-    centre = np.argmax(np.exp(-apart / 0.1) @ conducted * np.sqrt(conducted))
+    centre = np.argmax((np.exp(-apart / 0.1) * conducted).sum(axis=1) * np.sqrt(conducted))
     order = np.argsort(apart[centre] + 0.2 * (1 - classes[sample, BeatClass.N]))
     alike = np.count_nonzero(apart[centre] < 0.15)
     return sample[order[: np.clip(0.7 * alike, 3, _TYPICAL).astype(int)]]

@@ -1,0 +1,89 @@
+"""Guards against regressions on real signals. The accuracy figures come from the benchmark."""
+
+import msgspec
+import numpy as np
+import pytest
+
+from sonocor.classifiers.card import Card
+from sonocor.ecg.analysers import get_analyser
+from sonocor.ecg.network.analyser import CARD
+from sonocor.ecg.network.conditioning import condition
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.spans import contains, subtract, total_s, union
+from sonocor.formats.ecg import read_ecg
+from sonocor.formats.recording import Recording
+from sonocor.training.ecg_network import databases, evaluation, scoring
+from sonocor_resources import MODELS
+
+
+@pytest.fixture(scope="module")
+def analyser():
+    return get_analyser()
+
+
+@pytest.mark.parametrize(
+    ("name", "label"), [("119", BeatClass.V), ("118", BeatClass.S), ("107", BeatClass.Q)]
+)
+def test_patients_that_training_left_out(data, analyser, name, label):
+    found = evaluation.outcome(analyser, data / "mitdb" / name)
+    assert found.score.missed + found.score.extra <= 2
+    assert found.score.percentages(label)[2] > 85
+    assert not (len(found.af) or len(found.vf) or len(found.unreadable))
+
+
+def test_real_pauses_are_readable(data, analyser):
+    found = evaluation.outcome(analyser, data / "mitdb" / "232")
+    assert np.diff(found.truth.times_s).max() > 5
+    assert found.score.missed + found.score.extra <= 3
+    assert not len(found.unreadable)
+
+
+def test_ventricular_flutter_is_flagged(data, analyser):
+    found = evaluation.outcome(analyser, data / "mitdb" / "207")
+    assert total_s(subtract(found.truth.vf, found.vf)) < 0.2 * total_s(found.truth.vf)
+    assert total_s(subtract(found.vf, found.truth.vf)) < 15
+
+
+def test_fibrillation_is_neither_noise_nor_a_pause(data, analyser):
+    found = analyser.analyse(databases.cudb_recording(data, "cu04"))
+    vf, other = (np.array(rows, float) for rows in databases.CUDB["cu04"])
+    flagged = union(found.possible_vf)
+    assert total_s(subtract(vf, flagged)) < 5
+    assert total_s(subtract(other, flagged)) == total_s(other)
+    assert not contains(flagged, found.samples / 250).any()
+
+
+def test_recorded_muscle_noise_is_unreadable(data, analyser):
+    found = analyser.analyse(
+        Recording.from_array(read_ecg(data / "nstdb/ma").read(0, 108_000), 360)
+    )
+    assert total_s(union(found.unreadable)) > 295
+    assert not found.possible_vf
+
+
+def test_the_card_names_the_shipped_model(analyser):
+    card = msgspec.json.decode((MODELS / CARD).read_bytes(), type=Card)
+    assert card.title == analyser.analyse(Recording.from_array(np.zeros(1280), 128)).model
+
+
+@pytest.mark.parametrize(("hz", "gain"), [(0.05, 0), (2, 1), (10, 1), (25, 1), (50, 0), (140, 0)])
+def test_conditioning_keeps_the_ecg_band_without_delay(hz, gain):
+    def sine(fs):
+        return np.sin(2 * np.pi * hz * np.arange(30 * fs) / fs).astype(np.float32)
+
+    middle = slice(256, -256)
+    signal = condition(sine(500)[None], 500).signal[0]
+    assert signal[middle] == pytest.approx(gain * sine(128)[middle], abs=0.03)
+
+
+def test_the_scorer_agrees_with_wfdb(data):
+    from wfdb.processing import compare_annotations
+
+    truth = databases.reference(data / "mitdb" / "119")
+    rng = np.random.default_rng(0)
+    kept = truth.times_s[rng.random(len(truth.times_s)) > 0.05]
+    times_s = np.sort(np.r_[kept + rng.normal(0, 0.05, len(kept)), rng.uniform(0, 1800, 60)])
+    ours = scoring.score(truth, times_s, np.zeros(len(times_s), np.uint8))
+    microseconds = (np.round(1e6 * times).astype(int) for times in (truth.times_s, times_s))
+    theirs = compare_annotations(*microseconds, 150_000)
+    assert (ours.missed, ours.extra) == (theirs.fn, theirs.fp)
