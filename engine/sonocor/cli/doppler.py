@@ -1,5 +1,6 @@
 """`sonocor doppler`: measure a Doppler recording, or a scanner's picture of its spectrum."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,8 @@ import typer
 
 from sonocor.cli import common
 from sonocor.core.errors import InputError
+
+_OWN_SCALE = "is already in cm/s, so --f0-mhz and --angle are not applied"
 
 
 def command(
@@ -51,6 +54,8 @@ def command(
         if state.trace.unit == "Hz":
             angle_deg = state.angle_deg if angle is None else angle
             state = edits.set_probe(f0_mhz or state.f0_mhz, angle_deg).apply(state)
+        elif angle is not None or f0_mhz is not None:
+            print(f"sonocor: {path.name}: {_OWN_SCALE}", file=sys.stderr)
         state = replace(state, classification=classify(source, state, model))
         common.write_pdf(Study.of("doppler", source, state), pdf)
         if as_json:

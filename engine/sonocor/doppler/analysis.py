@@ -56,7 +56,7 @@ def first_tracing(source: Source, strip: Strip | None = None) -> Tracing:
 
     shift = 0
     empty = clear & (loud < 6 * calm[clear].min() + faint)
-    wraps = pulsing[0] > 0 and pulsing[-1] > 0
+    wraps = pulsing[1] > 0 and pulsing[-2] > 0  # the two end rows were blended with each other
     if wraps and empty.any():
         bounds = np.flatnonzero(np.diff(empty, prepend=False, append=False)).reshape(-1, 2)
         cut = int(bounds[np.diff(bounds).argmax()].mean())

@@ -102,14 +102,38 @@ def _noise(blocks: Power, faintest: Power, wall: int) -> tuple[Power, int, float
     if len(seen) < max(3, 0.02 * len(edge)):
         return None
 
-    _lower_under_diastole(floor, blocks, edge, wall)
-
-    # A filter or a lower pulse rate may end the band, flow and noise alike, below the last row.
-    loud = ranked[:, -1 - live.sum() // 30]
-    cliff = (floor[:-5] > 300 * floor[5:]) & (loud[:-5] > 300 * loud[5:])
-    cliff[: int(np.quantile(seen, 0.7)) + 2] = False
-    limit = int(cliff.argmax()) + 1 if cliff.any() else len(floor) - 1.5
+    _lower_under_diastole(floor, blocks, _true_edges(blocks, edge), wall)
+    limit = _band_end(floor, ranked[:, -1 - live.sum() // 30], seen)
     return floor, min(int(1.15 * seen.max()) + 8, len(floor)), limit
+
+
+def _true_edges(blocks: Power, edge: Power) -> Power:
+    """Without the edges that have as much power above them as below. Slow flow leaves the lowest
+    rows in systole, so in diastole it stands out there, and seems to end inside its own band."""
+    rows, frames = edge.astype(int), np.arange(len(edge))
+    near = np.arange(4)[:, None] * np.maximum(rows // 20, 1)
+    below, above = (
+        blocks[some.clip(0, len(blocks) - 1), frames].mean(axis=0)
+        for some in (rows - near, rows + 2 + near)
+    )
+    falls = (edge > 0) & (above < 0.4 * below)
+    return edge * falls if falls.any() else edge
+
+
+def _band_end(floor: Power, loud: Power, edges: Power) -> float:
+    """A filter or a lower pulse rate may end the band, flow and noise alike, below the last row:
+    in a cliff, or, as resampling does, in a steep slope after level noise. A peak may end by
+    itself on such a slope, so that counts only if the peaks are cut flat."""
+    usual, peak = np.quantile(edges, (0.7, 0.98))
+    rows = np.arange(int(usual) + 2, len(floor) - 5)
+    cut_flat = np.mean(edges > 0.94 * peak) > max(0.6 * np.mean(edges > 0.75 * peak), 0.11)
+    level = cut_flat & (floor[rows * 4 // 5] < 4 * floor[rows])
+    beyond = np.minimum(rows + np.maximum(rows // 4 * level, 5), len(floor) - 1)
+    ends = (floor[rows] > 300 * floor[beyond]) & (loud[rows] > 300 * loud[beyond])
+    if not ends.any():
+        return len(floor) - 1.5
+    start = rows[ends.argmax()]
+    return start + max(int((floor[start:] < floor[start] / 10).argmax()) - 2, 1)
 
 
 def _lower_under_diastole(floor: Power, blocks: Power, edge: Power, wall: int) -> None:

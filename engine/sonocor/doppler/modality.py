@@ -82,7 +82,9 @@ def _known(values: Values, state: DopplerState) -> dict[Quantity, float]:
     """Without the velocities, until they are velocities."""
     calibrated = state.cm_s_per_unit is not None
     return {
-        q: round(v, q.decimals + 1) for q, v in values.items() if calibrated or q.unit is not None
+        q: round(v, q.decimals + 1) + 0.0  # never -0.0
+        for q, v in values.items()
+        if calibrated or q.unit is not None
     }
 
 

@@ -26,16 +26,22 @@ _STATUS = {
 }
 _WITHHELD = {
     "aliased": "The signal passes the end of the scale (aliasing), so the values that depend on "
-    "the systolic peak are withheld. Shift the baseline, or record with a higher scale.",
+    "the systolic peak are withheld. Record with a higher scale or sampling rate.",
     "clipped": "The sound is overloaded (clipping), so the values that depend on the systolic "
     "peak are withheld. Record again at a lower volume.",
 }
+_ALL_ALIASED = (
+    "The signal fills the whole scale (aliasing), so nothing was measured. The flow may be very "
+    "fast: record with a higher scale or sampling rate."
+)
 _FREQUENCIES = {PSV: "Peak systolic shift", EDV: "End-diastolic shift"}
 
 
 def warnings(state: DopplerState, found: Findings) -> list[str]:
     """What limits the measurements, the gravest first."""
     said = [text for text in (_STATUS.get(found.status), _WITHHELD.get(found.withheld)) if text]
+    if (found.status, found.withheld) == ("no flow signal", "aliased"):
+        return [_ALL_ALIASED]
     if found.status != "ok":
         return said
     if state.cm_s_per_unit is None:

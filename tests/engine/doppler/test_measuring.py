@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.signal import butter, resample_poly, sosfilt
 
-from sonocor.doppler import edits
+from sonocor.doppler import edits, wording
 from sonocor.doppler.findings import (
     ACCELERATION,
     BROADENING,
@@ -57,6 +57,21 @@ def test_velocities_are_those_of_the_fastest_scatterer(
     assert found.medians[EDV] == pytest.approx(edv, rel=0.05, abs=3)
     assert found.medians[RI] == pytest.approx(1 - edv / psv, abs=0.035)
     assert found.medians[HEART_RATE] == pytest.approx(bpm, rel=0.02)
+
+
+@pytest.mark.parametrize(("psv", "edv"), [(90, 30), (200, 80)])
+def test_diastole_is_traced_when_a_small_gate_leaves_a_window_under_the_flow(psv, edv):
+    rng = np.random.default_rng(0)
+    shift_hz = 26 * waveform("pulses", psv, edv, 70, TIME)
+    layers = [echo(share * shift_hz, FS, rng, 1000, in_beam=6) for share in np.linspace(0.3, 1, 15)]
+    _, found = measured(0.02 * (sum(layers) + 0.2 * noise("white", len(TIME), FS, rng)).real)
+    assert found.medians[EDV] == pytest.approx(edv, rel=0.05, abs=3)
+
+
+def test_flow_that_fills_the_scale_is_not_called_absent():
+    state, found = measured(phantom(300, 130, 70, exponent=4)[::6], FS / 6)
+    assert "aliasing" in wording.conclusion(state, found)
+    assert "No flow" not in wording.conclusion(state, found)
 
 
 def test_the_other_indices_follow_their_definitions(iq):
@@ -203,12 +218,13 @@ def test_aliased_iq_is_unwrapped_and_withheld_if_the_baseline_is_put_back(iq):
     assert findings(wrapped).medians[EDV] == pytest.approx(30, abs=3)
 
 
-@pytest.mark.parametrize("kind", ["I/Q", "mono", "filtered"])
+@pytest.mark.parametrize("kind", ["I/Q", "mono", "filtered", "resampled"])
 def test_a_peak_beyond_the_band_is_never_reported(iq, kind):
     signal, fs = {
         "I/Q": (iq[::10], FS / 10),
         "mono": (iq.real[::5], FS / 5),
         "filtered": (sosfilt(butter(40, 2100, fs=FS, output="sos"), iq.real), FS),
+        "resampled": (resample_poly(resample_poly(iq.real, 1, 6), 6, 1), FS),
     }[kind]
     _, found = measured(signal, fs)
     assert found.withheld == "aliased"

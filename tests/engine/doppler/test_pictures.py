@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
+from sonocor.cli.main import run
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import ReadOptions
 from sonocor.doppler import edits, picture
@@ -104,3 +105,14 @@ def test_a_strip_with_no_spectrum_has_no_flow(tmp_path):
         assert (
             findings(edits.mark_strip(image, strip, None).apply(state)).status == "no flow signal"
         )
+
+
+def test_a_peak_that_the_top_of_the_strip_cuts_off_is_withheld(tmp_path):
+    lower = replace(STRIP, top=340)
+    found = findings(opened(spectral_dicom(tmp_path / "a.dcm", screen(170, 45), lower))[1])
+    assert (found.withheld, PSV in found.medians) == ("aliased", False)
+
+
+def test_the_command_says_that_it_leaves_a_picture_s_angle_alone(tmp_path, capsys):
+    assert run(["doppler", str(spectral_dicom(tmp_path / "a.dcm", screen())), "--angle", "45"]) == 0
+    assert "--angle are not applied" in capsys.readouterr().err
