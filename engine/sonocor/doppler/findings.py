@@ -1,7 +1,8 @@
 """The measurements of a study, beat by beat and as medians. Every output only formats these."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from sonocor.doppler.state import Beat, Calliper, DopplerState
 
 STEEPEST_ANGLE_DEG = 60.0
 UNKNOWN = "–"
+_FAR_FASTER = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,8 @@ class Findings:
 
     `status` is "ok", "no flow signal", "no whole beat", "no beat in use" or "not marked".
     `withheld` is "aliased" or "clipped" if that has cost the peak and all that depends on it.
+    `faster_psv` is that of a run of beats far above the median, as when the probe crosses a
+    stenosis, and `faster_in_use` says that they are good beats.
     """
 
     status: str
@@ -56,6 +60,8 @@ class Findings:
     quartiles: dict[Quantity, tuple[float, float]]
     beats_used: int
     withheld: str = ""
+    faster_psv: float | None = None
+    faster_in_use: bool = False
 
 
 def beat_values(beat: Beat, state: DopplerState) -> Values:
@@ -99,7 +105,17 @@ def findings(state: DopplerState) -> Findings:
     withheld = faults.most_common(1)[0][0] if faults and PSV not in medians else ""
     if not state.beats and state.trace.aliased:
         withheld = "aliased"
-    return Findings(_status(state, len(used)), medians, quartiles, len(used), withheld)
+    found = Findings(_status(state, len(used)), medians, quartiles, len(used), withheld)
+    for beats in (used, [beat for beat in state.beats if beat.chosen is not False]):
+        if (psv := _fastest_run(beats) * state.scale[0]) > _FAR_FASTER * medians.get(PSV, np.inf):
+            return replace(found, faster_psv=psv, faster_in_use=beats is used)
+    return found
+
+
+def _fastest_run(beats: Sequence[Beat]) -> float:
+    """The highest PSV that three beats in a row reach. One or two may be ectopic, or a knock."""
+    peaks = [0.0 if beat.spoiled == "clipped" else beat.markers[0].value for beat in beats]
+    return max(map(min, peaks, peaks[1:], peaks[2:]), default=0.0)
 
 
 def _status(state: DopplerState, used: int) -> str:

@@ -51,9 +51,16 @@ def _analyse_picture(image: Image, progress: Progress) -> DopplerState:
 
 def classifier_case(source: Source, state: DopplerState) -> Clip | None:
     """What a classifier is given. A picture has no sound, and noise alone is not classified."""
-    if isinstance(source, Sound) and state.beats:
-        return cut(source, state.window, state.f0_mhz, state.angle_deg)
-    return None
+    return clip_of(source, state) if isinstance(source, Sound) and state.beats else None
+
+
+def clip_of(sound: Sound, state: DopplerState) -> Clip:
+    """Noise would pass for a quiet, healthy artery, and distortion for a stenosis."""
+    found = findings(state)
+    fault = "No pulse was found in the recording." * (found.status == "no flow signal")
+    if found.withheld:
+        fault = f"The recording is {found.withheld}, which changes its spectrum."
+    return replace(cut(sound, state.window, state.f0_mhz, state.angle_deg), fault=fault)
 
 
 def has_classifier(source: Source) -> bool:

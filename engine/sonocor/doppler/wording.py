@@ -34,6 +34,7 @@ _ALL_ALIASED = (
     "The signal fills the whole scale (aliasing), so nothing was measured. The flow may be very "
     "fast: record with a higher scale or sampling rate."
 )
+_TOO_WIDE = " Check, too, that the marked box holds only the spectrum."
 _FREQUENCIES = {PSV: "Peak systolic shift", EDV: "End-diastolic shift"}
 
 
@@ -41,9 +42,14 @@ def warnings(state: DopplerState, found: Findings) -> list[str]:
     """What limits the measurements, the gravest first."""
     said = [text for text in (_STATUS.get(found.status), _WITHHELD.get(found.withheld)) if text]
     if (found.status, found.withheld) == ("no flow signal", "aliased"):
-        return [_ALL_ALIASED]
+        return [_ALL_ALIASED + _TOO_WIDE * bool(state.tracing.strip)]
     if found.status != "ok":
         return said
+    if found.faster_psv:
+        said.append(
+            f"A run of beats peaks at {PSV.text(found.faster_psv, state)} {PSV.unit_in(state)}, "
+            "far above the median. If the probe moved, keep only the beats of one place."
+        )
     if state.cm_s_per_unit is None:
         said.append("Velocities need the probe's frequency and the beam angle. Shifts are in kHz.")
     if (state.angle_deg or 0) > STEEPEST_ANGLE_DEG:

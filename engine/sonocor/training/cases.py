@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,6 @@ from sonocor.core.errors import InputError
 from sonocor.core.origin import ReadOptions
 from sonocor.doppler import modality as doppler
 from sonocor.doppler.paper import methods as doppler_methods
-from sonocor.doppler.paper.clip import cut
 from sonocor.formats.image import Image, read_image
 from sonocor.formats.roi import Roi, as_polygon, read_rois
 from sonocor.formats.sound import Sound
@@ -95,7 +94,7 @@ def _read_doppler(path: Path, details: Details) -> Found:
         raise InputError(path, "is a picture, and the Doppler classifiers need sound")
     state = doppler.analyse(sound)
     f0_mhz = state.f0_mhz if details.f0_mhz is None else details.f0_mhz
-    clip = cut(sound, state.window, f0_mhz, details.angle_deg)
+    clip = doppler.clip_of(sound, replace(state, f0_mhz=f0_mhz, angle_deg=details.angle_deg))
     return _found(clip, sound.mono(0, _COMPARED_S), sound)
 
 

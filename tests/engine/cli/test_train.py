@@ -11,6 +11,7 @@ from sonocor.core.origin import Identity
 from sonocor.formats.sound import Sound, write_sound
 from sonocor.training import doppler_paper
 from sonocor.training.labels import read_labels
+from support.doppler_phantom import phantom
 from support.models_cases import SQUARE, lesion, write_labels, write_lesions
 
 
@@ -72,6 +73,21 @@ def test_a_doppler_model_abstains_on_another_probe_or_angle(sonocor, tmp_path):
         options = ("--f0-mhz", probe, "--angle", angle)
         (answer,) = sonocor("classify", tmp_path / "m", tmp_path / "0.wav", *options)
         assert (answer["label"] is not None) == answers
+
+
+def test_noise_and_overload_are_neither_learnt_nor_classified(sonocor, tmp_path):
+    hiss = np.random.default_rng(0).normal(0, 0.1, 90_000)
+    sounds = [phantom(70 + 120 * (n % 2), 30, seconds=3.5, seed=n).real for n in range(10)]
+    sounds += [hiss, np.clip(20 * sounds[0], -1, 1)]
+    for n, sound in enumerate(sounds):
+        write_sound(tmp_path / f"{n}.wav", Sound.from_array(sound, 22_050))
+    rows = [{"file": f"{n}.wav", "label": "ab"[n % 2], "patient": n} for n in range(12)]
+    labels, model = write_labels(tmp_path / "l.csv", rows), tmp_path / "m"
+    (trained,) = sonocor("train", "doppler", labels, "--out", model)
+    assert trained["left_out"] == ["10.wav", "11.wav"]
+    noise, overload = sonocor("classify", model, tmp_path / "10.wav", tmp_path / "11.wav")
+    assert "No pulse" in noise["reason"]
+    assert "clipped" in overload["reason"]
 
 
 def test_real_outlines_beat_their_area_alone(sonocor, data, tmp_path):

@@ -83,7 +83,14 @@ def _of_study(study: Related) -> Reading:
         return replace(reading, doubt=f"the peak is {found.withheld}")
     if found.status != "ok":
         return replace(reading, doubt=found.status)
-    return reading if psv is not None else replace(reading, doubt="no probe frequency or angle")
+    if psv is None:
+        return replace(reading, doubt="no probe frequency or angle")
+    if not found.faster_psv:
+        return reading
+    faster = f"a run of beats peaks at {found.faster_psv:.0f} cm/s"
+    if found.faster_in_use:
+        return replace(reading, doubt=f"{faster}, so keep only the beats of one place")
+    return replace(reading, remark=f"{faster} but is left out")
 
 
 def _of_labelled(site: Site, studies: Sequence[Related]) -> Reading:
@@ -93,8 +100,12 @@ def _of_labelled(site: Site, studies: Sequence[Related]) -> Reading:
     if len(each) == 1:
         return each[0]
     if site.vessel is Vessel.CCA:
-        return replace(each[-1], remark=f"latest of {len(each)} recordings")
+        return _remarked(each[-1], f"latest of {len(each)} recordings")
     best = max(each, key=lambda reading: reading.trusted_psv_cm_s or 0)
     if not best.doubt and any(reading.doubt for reading in each):
         return replace(best, doubt="another of its recordings has no usable PSV: choose one")
-    return replace(best, remark=f"highest of {len(each)} recordings")
+    return _remarked(best, f"highest of {len(each)} recordings")
+
+
+def _remarked(reading: Reading, remark: str) -> Reading:
+    return replace(reading, remark="; ".join(filter(None, (reading.remark, remark))))

@@ -25,11 +25,13 @@ class Window:
 
 @dataclass(frozen=True)
 class Clip:
-    """Mono sound at `FS_HZ` and of unit power. It is empty if the recording is under `CLIP_S`."""
+    """Mono sound at `FS_HZ` and of unit power. It is empty if the recording is under `CLIP_S`.
+    `fault` says why it must not be classified, if it must not."""
 
     samples: NDArray[np.float32]
     f0_mhz: float | None = None
     angle_deg: float | None = None
+    fault: str = ""
 
 
 def latest_start_s(sound: Sound) -> float:

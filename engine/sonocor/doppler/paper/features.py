@@ -65,4 +65,6 @@ def _audible(clip: Clip) -> NDArray[np.float32]:
         raise Unsuitable(f"The recording is shorter than the {CLIP_S:g} s that the method needs.")
     if not clip.samples.any():
         raise Unsuitable("This part of the recording is silent.")
+    if clip.fault:
+        raise Unsuitable(clip.fault)
     return clip.samples
