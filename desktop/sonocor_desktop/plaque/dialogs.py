@@ -5,10 +5,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
+from sonocor.core.edit import Edit
+from sonocor.core.progress import Progress
 from sonocor.formats.roi import Polygon, write_rois
 from sonocor.plaque import edits, wording
 from sonocor.plaque.calibration import MM_PER_PX_RANGE, Calibration, ruler_scale, scale_at
-from sonocor.plaque.state import Plaque
+from sonocor.plaque.state import PlaqueState
 from sonocor_desktop.plaque.sketch import Sketch
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from sonocor_desktop.widgets.panels import ask_open_path, ask_save_path, choose
@@ -52,17 +54,19 @@ def reset_scale(sketch: Sketch) -> None:
 def import_outlines(page: Page, sketch: Sketch) -> None:
     patterns = "*.json *.roi *.zip *.png *.tif *.tiff *.bmp"
     if path := ask_open_path(page, "Import outlines", f"Outlines and masks ({patterns})"):
-        image, frame = sketch.image, sketch.frame
+        image, frame, before = sketch.image, sketch.frame, sketch.state
 
-        def add(plaques: list[Plaque]) -> None:
-            """A file that names no frame is about the one on screen."""
+        def read(_: Progress) -> Edit[PlaqueState]:
+            """A file that names no frame is about the one on screen. The outlines are measured
+            here, and again only if the study has changed meanwhile."""
+            plaques = edits.read_plaques(image, path)
             if not any(plaque.frame for plaque in plaques):
                 plaques = [replace(p, roi=replace(p.roi, frame=frame)) for p in plaques]
-            sketch.add(*plaques)
+            edit = edits.add(image, *plaques)
+            after = edit.apply(before)
+            return Edit(edit.description, lambda now: after if now == before else edit.apply(now))
 
-        page.host.jobs.start(
-            "Importing", lambda _: edits.read_plaques(image, path), add, owner=page
-        )
+        page.host.jobs.start("Importing", read, sketch.edit, owner=page)
 
 
 def export_outlines(page: Page, sketch: Sketch, kind: str) -> None:

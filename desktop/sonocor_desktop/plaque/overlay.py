@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter, QPolygonF
 
 from sonocor.plaque import pictures, wording
@@ -24,10 +24,12 @@ class Overlay:
         self.map: Map | None = None
         self.visible = True
         self._view, self._sketch = view, sketch
+        self._captions: list[QRectF] = []
         self._coloured: tuple[Reading, Map | None, QImage | None] | None = None
 
     def paint(self, painter: QPainter) -> None:
         sketch, shown = self._sketch, self._sketch.mark
+        self._captions.clear()
         if self.visible:
             if shown and shown.frame == sketch.frame and sketch.reading:
                 self._colour_map(painter, sketch.reading)
@@ -70,12 +72,12 @@ class Overlay:
     def _caption(self, painter: QPainter, part: Part, text: str, below: bool = False) -> None:
         points = self._view.to_view(part.points)
         (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
-        caption(
-            painter,
-            QPointF((left + right) / 2, bottom + 26 if below else top - 8),
-            text,
-            part.colour,
-        )
+        at = QPointF((left + right) / 2, bottom + 26 if below else top - 8)
+        reach = QPointF(painter.fontMetrics().horizontalAdvance(text) / 2 + 5, 9)
+        while any(QRectF(at - reach, at + reach).intersects(other) for other in self._captions):
+            at += QPointF(0, 6 if below else -6)
+        self._captions.append(QRectF(at - reach, at + reach))
+        caption(painter, at, text, part.colour)
 
     def _scale_bar(self, painter: QPainter) -> None:
         """Of the region in the middle of the view, where an image has several."""

@@ -64,10 +64,10 @@ def command(
             print_json(study.summary())
             return
         for plaque in state.plaques:
-            facts = [*wording.mark_facts(plaque), *wording.wavelet_facts(plaque.measures)]
+            facts = [*wording.mark_facts(plaque), *wording.published_features(plaque.measures)]
             if answer := plaque.classification:
                 name = "Demonstration only" if answer.simulated else "Classifier"
-                facts.append((name, wording.verdict(answer)))
+                facts.append((name, str(answer)))
             facts += [("Note", note) for note in (*source.origin.notes, *wording.notes(plaque))]
             print_facts(f"{path.name}: {wording.title(plaque)}", facts)
 

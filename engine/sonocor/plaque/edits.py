@@ -15,7 +15,7 @@ from sonocor.plaque import imt
 from sonocor.plaque.calibration import Calibration, distance_mm
 from sonocor.plaque.classify import classify
 from sonocor.plaque.measures import measure
-from sonocor.plaque.state import Calliper, Mark, Plaque, PlaqueState, Wall
+from sonocor.plaque.state import VESSELS, Calliper, Mark, Plaque, PlaqueState, Wall
 
 _NOUNS = {Plaque: "Plaque", Wall: "IMT", Calliper: "Distance"}
 
@@ -76,7 +76,15 @@ def record(name: str, classification: Classification | None) -> Edit[PlaqueState
 def read_plaques(image: Image, path: Path) -> list[Plaque]:
     """The outlines in a file, not yet measured. One with no side takes the image's."""
     rois = read_rois(path, (image.height, image.width))
-    return [Plaque(replace(roi, side=roi.side or image.side)) for roi in rois]
+    vessels = {vessel.lower(): vessel for vessel in VESSELS}
+    return [
+        Plaque(
+            replace(
+                roi, side=roi.side or image.side, vessel=vessels.get(roi.vessel.lower(), roi.vessel)
+            )
+        )
+        for roi in rois
+    ]
 
 
 def relabel(mark: Mark, **labels: Any) -> Mark:

@@ -15,7 +15,7 @@ STANDARD_LENGTH_MM = 10.0
 PLAQUE_ABOVE_MM = 1.5
 
 _ROW_MM, _COLUMN_MM = 0.025, 0.1
-_REACH_MM = 3.5
+_REACH_MM, _WELL_DRAWN_MM = 3.5, 2.0
 _LENGTH_RANGE_MM = (2.0, 60.0)
 _THICKNESS_RANGE_MM = (0.3, 2.2)
 _NO_DOUBLE_LINE = (
@@ -47,25 +47,35 @@ class Thickness:
 def trace_wall(
     image: Image, frame: int, calibration: Calibration, start: Point, end: Point
 ) -> tuple[Polygon, Polygon]:
-    """The two leading edges near a line drawn along the far wall, with a vertex each millimetre.
-
-    The wall is straightened along its strongest edge. Its mean profile then shows which rise is
-    the first after the lumen and which is the adventitia, and each is followed on its own.
-    """
-    from scipy.ndimage import gaussian_filter, gaussian_filter1d
-
+    """The two leading edges near a line drawn along the far wall, with a vertex each millimetre."""
     scale = scale_at(image, calibration, (start, end))
     if scale.mm_per_px is None:
         raise SonocorError(f"Intima-media thickness needs a scale, and {scale.note}.")
     shortest, longest = _LENGTH_RANGE_MM
     if not shortest <= np.hypot(*np.subtract(end, start) * scale.mm_per_px) <= longest:
         raise SonocorError(f"Mark about {STANDARD_LENGTH_MM:g} mm of the far wall.")
+    echoes, size = echoes_of(image, frame), scale.mm_per_px
+    pixels = echoes.grey * ~echoes.hidden
     left, right = sorted((start, end))
-    steps = _ROW_MM, _COLUMN_MM
-    strip = Strip.between(left, right, scale.mm_per_px, (-_REACH_MM, _REACH_MM), steps)
-    echoes = echoes_of(image, frame)
-    grey = strip.read(echoes.grey * ~echoes.hidden)
-    sigma = max(0.05, 0.6 * scale.mm_per_px[1]) / _ROW_MM
+    upper, lower = _edges_near(pixels, size, left, right)
+    if np.abs(np.subtract((lower[0], lower[-1]), (left, right)) * size).max() > _WELL_DRAWN_MM:
+        # Part of the wall may have been out of reach.
+        upper, lower = _edges_near(pixels, size, lower[0], lower[-1])
+    if not _lies_under_lumen(pixels, size[1], upper, lower):
+        raise SonocorError(_NO_DOUBLE_LINE)
+    return upper, lower
+
+
+def _edges_near(
+    pixels: np.ndarray, size: tuple[float, float], left: Point, right: Point
+) -> tuple[Polygon, Polygon]:
+    """The wall is straightened along its strongest edge. Its mean profile then shows which rise is
+    the first after the lumen and which is the adventitia, and each is followed on its own."""
+    from scipy.ndimage import gaussian_filter, gaussian_filter1d
+
+    strip = Strip.between(left, right, size, (-_REACH_MM, _REACH_MM), (_ROW_MM, _COLUMN_MM))
+    grey = strip.read(pixels)
+    sigma = max(0.05, 0.6 * size[1]) / _ROW_MM
     rise = gaussian_filter(grey, (sigma, 2), order=(1, 0))
 
     columns = np.arange(grey.shape[1])
@@ -153,6 +163,25 @@ def _is_far_wall(above: np.ndarray, wall: np.ndarray, below: np.ndarray) -> bool
     lumen, adventitia = above[-_rows(1.5) : -_rows(0.2)].mean(), below[: _rows(0.5)].max()
     bright = adventitia > max(2.5 * lumen + 10, 0.9 * wall.max())
     return bool(bright and lumen < wall.mean() and below.min() > 0.6 * lumen - 8)
+
+
+def _lies_under_lumen(pixels: np.ndarray, row_mm: float, upper: Polygon, lower: Polygon) -> bool:
+    """Muscle has double lines too. Above a far wall is an even, dark band. Under a near wall, or
+    under muscle, is a darker band with a wall beneath it."""
+
+    def profile(edge: Polygon, depths_mm: np.ndarray) -> np.ndarray:
+        x, y = np.transpose(edge)
+        columns = np.arange(max(x.min(), 0), min(x.max(), pixels.shape[1] - 1)).astype(int)
+        rows = np.rint(np.interp(columns, x, y) + depths_mm[:, None] / row_mm).astype(int)
+        return pixels[rows.clip(0, len(pixels) - 1), columns].sum(axis=1) / max(len(columns), 1)
+
+    above, below = profile(upper, -np.arange(0.3, 2.3, 0.1)), profile(lower, np.arange(0, 25, 0.1))
+    lumen, adventitia = above.mean(), below[:8].max()
+    bands = np.convolve(below, np.ones(20) / 20, "valid")
+    beneath = np.maximum.accumulate(below[::-1])[::-1][19:]
+    darker = (bands < 0.75 * lumen - 2) & (beneath > 2.5 * bands + 15)
+    even = above.max() < lumen + 0.2 * (adventitia - lumen)
+    return bool(even and not darker.any())
 
 
 def _follow(rise: np.ndarray, row: int, leeway: int) -> np.ndarray:

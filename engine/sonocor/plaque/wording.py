@@ -1,6 +1,5 @@
 """The measures in words, the same in the window, the report and the terminal."""
 
-from sonocor.core.classification import Classification
 from sonocor.plaque.measures import Measures
 from sonocor.plaque.state import Calliper, Mark, Plaque
 
@@ -57,7 +56,7 @@ def tiles(m: Measures) -> tuple[tuple[str, str, str], ...]:
     return (
         area if m.area_mm2 is not None else ("Area", f"{m.pixels:,}", "px"),
         ("Thickness", number(m.thickness_mm), "mm"),
-        grey if m.gsm is not None else ("Raw median", number(m.raw_median, 0), "not GSM"),
+        grey if m.gsm is not None else ("Raw median", number(m.raw_median, 0), "(not GSM)"),
         ("JBA", number(m.jba_mm2), "mm²"),
     )
 
@@ -70,7 +69,8 @@ def details(m: Measures) -> Facts:
     if m.length_mm is not None:
         facts["Length"] = number(m.length_mm, 1, "mm")
     if m.gsm_range:
-        facts["GSM if shifted 1–2 px"] = "{:.0f} to {:.0f}".format(*m.gsm_range)
+        low, high = (number(gsm, 0) for gsm in m.gsm_range)
+        facts["GSM if shifted 1–2 px"] = "unchanged" if low == high else f"{low} to {high}"
     if m.white_areas is not None:
         total = f", {number(m.white_area_mm2, 1, 'mm²')}"
         facts["Discrete white areas"] = f"{m.white_areas}{total}" if m.white_areas else "none"
@@ -107,6 +107,11 @@ def notes(mark: Mark) -> tuple[str, ...]:
     return () if isinstance(mark, Calliper) or not mark.thickness else mark.thickness.notes
 
 
+def published_features(m: Measures) -> Facts:
+    """The three wavelet features of the published method, named for a list of clinical measures."""
+    return tuple((f"Texture: {name}", value) for name, value in wavelet_facts(m)[:3])
+
+
 def wavelet_facts(m: Measures) -> Facts:
     return tuple((name, f"{m.wavelet[key]:.4g}") for key, name in _FEATURES.items() if m.wavelet)
 
@@ -114,9 +119,3 @@ def wavelet_facts(m: Measures) -> Facts:
 def pixel_size(mm_per_px: tuple[float, float]) -> str:
     sizes = dict.fromkeys(f"{size:.3g}" for size in mm_per_px)
     return f"{' × '.join(sizes)} mm a pixel"
-
-
-def verdict(answer: Classification) -> str:
-    if answer.label is None:
-        return f"{answer.model} gave no answer. {answer.reason}"
-    return f"{answer.label} ({answer.probabilities[answer.label]:.0%}), by {answer.model}"

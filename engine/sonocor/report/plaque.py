@@ -33,7 +33,7 @@ _COMPARED = (
     ("jba_mm2", "JBA, mm²", 1),
     ("plaque_type", "Type", 0),
 )
-_CRITERIA = (
+CRITERIA = Paragraph(
     f"Greys are scaled linearly so that blood is 0 and adventitia {ADVENTITIA_GREY}. The "
     "grey-scale median (GSM) leaves out shadow, colour and marks. The juxtaluminal black area "
     f"(JBA) is the largest area below grey {BLACK_BELOW} that reaches the lumen; it may be lipid "
@@ -41,7 +41,10 @@ _CRITERIA = (
     + ", ".join(f"{name} {low}–{high}" for name, (low, high) in TISSUES.items())
     + f". Sonocor's conventions: types 1 to 4 change at 15%, 50% and 85% of pixels above grey "
     f"{BLACK_BELOW}; a discrete white area is above grey {WHITE_ABOVE} and at least "
-    f"{LEAST_WHITE_MM2:g} mm². Stenosis, ulceration and stroke risk are not assessed."
+    f"{LEAST_WHITE_MM2:g} mm². Texture is the horizontal (Dh1) and vertical (Dv1) detail of a "
+    "bior3.1 wavelet, and has no reference range. Sonocor does not assess stenosis, ulceration or "
+    "stroke risk from the image.",
+    small=True,
 )
 
 
@@ -56,7 +59,7 @@ def section(source: Image, state: PlaqueState, history: History) -> Section:
     if source.origin.identity.synthetic:
         blocks += _demonstrations(state)
     if state.plaques:
-        blocks.append(Paragraph(_CRITERIA, small=True))
+        blocks.append(CRITERIA)
     return Section("Plaque", tuple(blocks))
 
 
@@ -74,10 +77,8 @@ def _plaque(image: Image, state: PlaqueState, plaque: Plaque) -> Iterator[Block]
         note = scale_at(image, state.calibration, plaque.roi.outline).note
         facts += (("Scale", f"{wording.pixel_size(measures.mm_per_px)}, {note}"),)
     if (answer := plaque.classification) and not answer.simulated:
-        facts += (("Classifier", wording.verdict(answer)),)
-    facts += tuple(
-        (f"bior3.1: {name}", value) for name, value in wording.wavelet_facts(measures)[:3]
-    )
+        facts += (("Classifier", str(answer)),)
+    facts += wording.published_features(measures)
     yield Columns(((figures.histogram(plaque, reading),), (Facts(facts),)))
 
 
@@ -122,4 +123,4 @@ def _demonstrations(state: PlaqueState) -> Iterator[Block]:
     for plaque in state.plaques:
         if (answer := plaque.classification) and answer.simulated:
             text = f"Demonstration only, from a model trained on simulations. {plaque.name}"
-            yield Paragraph(f"{text}: {wording.verdict(answer)}", small=True)
+            yield Paragraph(f"{text}: {answer}", small=True)

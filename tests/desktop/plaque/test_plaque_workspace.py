@@ -1,5 +1,9 @@
 """References, scale, IMT, cine loops, files and reopening, through the real window."""
 
+import json
+import threading
+from dataclasses import replace
+
 import numpy as np
 import PIL.Image
 import pytest
@@ -7,9 +11,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from sonocor.formats.roi import read_rois
+from sonocor.plaque import edits
 from sonocor.plaque.calibration import GreyReferences
+from sonocor.plaque.measures import measure
+from sonocor.plaque.state import Plaque
 from sonocor.report.compose import report_pdf
-from sonocor_desktop.plaque import dialogs
+from sonocor_desktop.plaque import dialogs, overlay
 from sonocor_desktop.plaque.thumbnails import ThumbnailDialog
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from support.pdf_text import page_texts
@@ -191,3 +198,31 @@ def test_the_real_plaque_and_the_scanner_s_callipers(open_study, data, monkeypat
     hand.key(Key.Key_D)
     hand.drag((459, 290), (498, 301))
     assert page.findings.facts.facts == {"Distance": "10.6 mm"}
+
+
+def test_imported_outlines_are_measured_off_the_window_s_thread(
+    page, tmp_path, monkeypatch, settle
+):
+    outline = [[232, 122], [378, 122], [378, 184]]
+    path, threads = tmp_path / "three.json", []
+    path.write_text(json.dumps([{"outline": outline, "side": "LT", "vessel": "ica"}] * 3))
+    monkeypatch.setattr(dialogs, "ask_open_path", lambda *_: path)
+    monkeypatch.setattr(
+        edits, "measure", lambda *a: threads.append(threading.current_thread()) or measure(*a)
+    )
+    page.commands["Import outlines"].trigger()
+    settle(page.host)
+    assert [plaque.site for plaque in page.state.plaques] == ["Left ICA"] * 3
+    assert len(threads) == 3
+    assert threading.main_thread() not in threads
+
+
+def test_the_captions_of_the_proposed_references_do_not_overlap(page, monkeypatch):
+    places = {}
+    draw_plaque(page)
+    roi = page.sketch.proposal.roi
+    beside = np.min(roi.blood_sample, axis=0) + (8, 0)
+    page.sketch.proposal = Plaque(replace(roi, lumen=tuple(beside)))
+    monkeypatch.setattr(overlay, "caption", lambda _, at, text, colour: places.update({text: at}))
+    page.canvas.grab()
+    assert abs(places["Lumen"].y() - places["Blood"].y()) >= 18

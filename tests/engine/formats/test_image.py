@@ -269,3 +269,8 @@ def test_real_dicom_files_match_pydicom(data):
 def test_real_pictures_open_and_non_square_pixels_keep_their_shape(data):
     assert len([read_image(path) for path in find_images(data / "carotid-images")]) == 7
     assert read_image(data / "ultrasound-dicom/color-pl.dcm").pixel_aspect == pytest.approx(4 / 3)
+
+
+def test_a_dark_picture_keeps_its_greys_when_widened_to_16_bits(tmp_path):
+    PIL.Image.fromarray((RAMP // 3).astype(np.uint16) * 257).save(tmp_path / "a.png")
+    assert np.array_equal(read_image(tmp_path / "a.png").grey(), RAMP // 3)

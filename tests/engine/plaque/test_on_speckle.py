@@ -1,5 +1,6 @@
 """The measures and the three assistants, against the simulator's truth."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -129,3 +130,20 @@ def test_a_lumen_point_that_the_user_gave_decides_the_side():
     truth = phantom("FIBROUS")
     roi = propose(truth.image(), replace(Roi(truth.roi.outline), lumen=(420, 290)), NONE)
     assert np.mean(roi.blood_sample, axis=0)[1] > np.mean(roi.outline, axis=0)[1]
+
+
+def test_a_line_anywhere_gives_the_far_wall_or_nothing():
+    truth = simulator.simulate(simulator.FIBROUS, simulator.Scan(), seed=1)
+    image, found = truth.image(), []
+    for y in range(10, image.height, 20):
+        with suppress(SonocorError):
+            found.append(thickness(image, NONE, *trace_wall(image, 0, NONE, (30, y), (230, y))))
+    assert len(found) >= 3
+    assert [each.mean_mm for each in found] == pytest.approx([truth.imt_mm] * len(found), abs=0.05)
+
+
+@pytest.mark.parametrize(("x", "y"), [(140, 230), (140, 270), (380, 310), (560, 490)])
+def test_a_real_near_wall_and_the_fascia_under_the_artery_give_no_imt(data, x, y):
+    image = read_image(data / "carotid-images/cca_long_1.tiff")
+    with pytest.raises(SonocorError, match="No double line"):
+        trace_wall(image, 0, Calibration(0.056), (x, y), (x + 178, y))

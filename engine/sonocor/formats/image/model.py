@@ -142,6 +142,8 @@ def value_range(values: np.ndarray) -> tuple[float, float]:
     low, high = min(float(finite.min()), 0.0), float(finite.max())
     if values.dtype.kind == "f" and high - low <= 1:
         return low, low + 1
+    if values.dtype.kind == "u" and high and not (values % np.uint16(257)).any():
+        return 0, 2**16 - 1  # eight bits widened to sixteen, however dark the picture
     return low, low + 2 ** max(int(high - low).bit_length(), 8) - 1
 
 
