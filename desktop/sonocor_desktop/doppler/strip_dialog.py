@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from sonocor.core.errors import SonocorError
@@ -28,10 +28,24 @@ _GUIDES = {
     "bottom": (1, _BOX, 0.93),
 }
 _EDGES = ("left", "top", "right", "bottom")
+_TO_PLACE = {
+    "Baseline": "Drag the yellow line on to the baseline.",
+    "Scale": "Drag the green line on to a mark of the velocity scale.",
+    "Time 1": "Drag both pink lines on to marks of the time scale.",
+    "Time 2": "Drag both pink lines on to marks of the time scale.",
+}
+_ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+_PAGES = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 _NOTE = (
     "Drag the blue box round the spectrum, leaving out its scales. Put the yellow line on the "
     "baseline, the green line on a mark of the velocity scale, and the pink lines on two marks of "
-    "the time scale. The wheel zooms."
+    "the time scale. The wheel zooms. From the keyboard, Page Up and Page Down choose a line, and "
+    "the arrows move it (with Shift, ten pixels)."
 )
 
 
@@ -43,7 +57,10 @@ class Guides(ImageView):
         self._limits = image.width - 1, image.height - 1
         self.at = {name: share * self._limits[axis] for name, (axis, _, share) in _GUIDES.items()}
         self.placed: set[str] = set()
+        self.chosen = "Baseline"
         self._held: str | None = None
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("Lines on the picture")
         self.show_pixels(picture.shown_frame(image), image.pixel_aspect)
 
     def ends(self, name: str) -> list[tuple[float, float]]:
@@ -57,13 +74,25 @@ class Guides(ImageView):
         return [(place, self.at[name]) if axis else (self.at[name], place) for place in along]
 
     def paint_over(self, painter: QPainter) -> None:
+        chosen = self.chosen if self.hasFocus() else None
         for name, (axis, colour, _) in _GUIDES.items():
             line = self.polygon(self.ends(name))
             style = Qt.PenStyle.SolidLine if name in _EDGES else Qt.PenStyle.DashLine
-            painter.setPen(QPen(QColor(colour), 1.4, style))
+            painter.setPen(QPen(QColor(colour), 2.6 if chosen == name else 1.2, style))
             painter.drawPolyline(line)
             if name not in _EDGES:
                 painter.drawText(line.first() + QPointF(4, -4 if axis else 14), name)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, names = Qt.Key(event.key()), list(_GUIDES)
+        if key in _PAGES:
+            self.chosen = names[(names.index(self.chosen) + _PAGES[key]) % len(names)]
+            self.update()
+        elif key not in _ARROWS:
+            super().keyPressEvent(event)
+        elif way := _ARROWS[key][_GUIDES[self.chosen][0]]:
+            far = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self._place(self.chosen, round(self.at[self.chosen]) + way * (10 if far else 1))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._held = None if self.wants(event) else self._guide_at(event.position())
@@ -77,14 +106,17 @@ class Guides(ImageView):
         if self._held is None:
             super().mouseMoveEvent(event)
             return
-        axis = _GUIDES[self._held][0]
-        self.at[self._held] = min(max(self.to_image(event.position())[axis], 0), self._limits[axis])
-        self.placed.add(self._held)
-        self.update()
+        self._place(self._held, self.to_image(event.position())[_GUIDES[self._held][0]])
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._held = None
         super().mouseReleaseEvent(event)
+
+    def _place(self, name: str, place: float) -> None:
+        self.at[name] = min(max(place, 0), self._limits[_GUIDES[name][0]])
+        self.chosen = name
+        self.placed.add(name)
+        self.update()
 
     def _guide_at(self, position: QPointF) -> str | None:
         here = np.array(position.toTuple())
@@ -129,8 +161,9 @@ class StripDialog(FormDialog):
 
     def read_marks(self) -> None:
         at, value, seconds = self.guides.at, self.value.value, self.seconds.value
-        if "Baseline" not in self.guides.placed:
-            raise SonocorError("Drag the yellow line on to the baseline.")
+        for name, request in _TO_PLACE.items():
+            if name not in self.guides.placed:
+                raise SonocorError(request)
         if not value or not seconds:
             raise SonocorError(
                 "Type the value at the green line and the time between the pink ones."
@@ -161,7 +194,7 @@ class StripDialog(FormDialog):
             at["Scale"] = strip.baseline_y - np.sign(room) * value / strip.per_pixel
             at["Time 1"] = 0.8 * strip.left + 0.2 * strip.right
             at["Time 2"] = at["Time 1"] + seconds / strip.seconds_per_pixel
-            self.guides.placed.add("Baseline")
+            self.guides.placed.update(_TO_PLACE)
             self.unit.show_value("kHz" if strip.unit == "Hz" else "cm/s")
             self.value.show_value(value / 1000 if strip.unit == "Hz" else value)
             self.seconds.show_value(seconds)

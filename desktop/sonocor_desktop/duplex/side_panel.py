@@ -35,9 +35,7 @@ class VesselRow:
             field.entered.connect(self._type)
 
     def show(self, entry: Entry | None, reading: Reading, studies: Sequence[Related]) -> None:
-        automatic = (
-            f"{reading.study.title} (by its vessel)" if reading.study and not entry else UNKNOWN
-        )
+        automatic = f"Auto: {reading.study.title}" if reading.study and not entry else UNKNOWN
         recordings = ((study.title, study.id) for study in studies)
         self.source.offer([(automatic, None), ("Typed", _TYPED), *recordings])
         self.source.show_value(entry.study_id if entry else None)

@@ -63,10 +63,20 @@ def _blocks(sheet: Worksheet, history: History) -> Iterator[Block]:
     yield Conclusion()
     yield Paragraph(describe(sheet.criteria), small=True)
     yield from _sonograms(found)
-    for study in history.same_visit("plaque"):
-        part = plaque.section(study.source(), study.state, history)
+    yield from _plaque_studies(history)
+
+
+def _plaque_studies(history: History) -> Iterator[Block]:
+    """Each with what the clinician wrote of it. Their definitions are printed once."""
+    studies = history.same_visit("plaque")
+    for study in studies:
         yield Heading(f"Plaque study: {study.title}")
-        yield from (block for block in part.blocks if block != Conclusion())
+        if study.conclusion:
+            yield Paragraph(study.conclusion)
+        blocks = plaque.section(study.source(), study.state, history).blocks
+        yield from (block for block in blocks if block not in (Conclusion(), plaque.CRITERIA))
+    if any(study.state.plaques for study in studies):
+        yield plaque.CRITERIA
 
 
 def _cell(found: Readings, site: Site) -> str:

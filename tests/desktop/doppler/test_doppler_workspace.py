@@ -157,7 +157,16 @@ def test_a_screenshot_is_marked_and_measured(qtbot, open_study, window, settle, 
         start, end = guides.to_view([(770, guides.at["Baseline"]), (770, STRIP.baseline_y)])
         drag(qtbot, guides, QPointF(*start).toPoint(), QPointF(*end).toPoint())
         guides.at |= {"left": 40, "top": 250, "right": 719, "bottom": 559}
-        guides.at |= {"Scale": 375, "Time 1": 100, "Time 2": 500}
+        dialog.accept()
+        refused.append(dialog.problem.text())
+        for name, place, key in (
+            ("Scale", 365, Qt.Key.Key_Down),
+            ("Time 1", 110, Qt.Key.Key_Left),
+            ("Time 2", 490, Qt.Key.Key_Right),
+        ):
+            guides.at[name] = place
+            qtbot.keyClick(guides, Qt.Key.Key_PageDown)
+            qtbot.keyClick(guides, key, Qt.KeyboardModifier.ShiftModifier)
         dialog.unit.pick("m/s")
         qtbot.keyClicks(dialog.value, "1.0")
         qtbot.keyClicks(dialog.seconds, "3")
@@ -170,6 +179,7 @@ def test_a_screenshot_is_marked_and_measured(qtbot, open_study, window, settle, 
     page.commands.mark.trigger()
     settle(window)
     assert "baseline" in refused[0]
+    assert "green line" in refused[1]
     assert page.view.isVisible()
     assert (float(tile(page, PSV)[0]), tile(page, PSV)[1]) == (pytest.approx(150, abs=4), "cm/s")
     window.menus.undo.trigger()

@@ -18,6 +18,7 @@ def test_a_visit_is_graded_from_its_recordings_and_typed_values(qtbot, window, s
     page = open_worksheet(window, settle)
     left, right = page.sides[Side.LEFT], page.sides[Side.RIGHT]
     assert left.grade.text() == "Not graded"
+    assert left.rows[Vessel.CCA].source.currentText() == "Auto: Left CCA"
     assert not left.override.isEnabled()
     left.seen.pick(Seen.PLAQUE)
     assert left.grade.text() == Grade.FROM_70

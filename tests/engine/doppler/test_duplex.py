@@ -26,7 +26,7 @@ class Visit(History):
 
     def same_visit(self, kind):
         return [
-            Related(str(k), s.title, date(2025, 1, 1), s.state, lambda s=s: s.source)
+            Related(str(k), s.title, date(2025, 1, 1), s.state, lambda s=s: s.source, s.conclusion)
             for k, s in enumerate(self.studies)
             if s.kind == kind
         ]
@@ -152,7 +152,8 @@ def test_one_report_holds_both_sides_their_sonograms_and_the_plaque(demos, tmp_p
         edits.say_vertebral(Side.LEFT, Direction.RETROGRADE),
         edits.type_values(Site(Side.RIGHT, Vessel.CCA), 88, 22),
     )
-    write_report(Study("duplex", None, sheet, "Duplex", history=Visit(*demos)), tmp_path / "a.pdf")
+    visit = Visit(*demos[:3], replace(demos[3], conclusion="The surface is ulcerated."))
+    write_report(Study("duplex", None, sheet, "Duplex", history=visit), tmp_path / "a.pdf")
     with pdfplumber.open(tmp_path / "a.pdf") as pdf:
         text = " ".join(" ".join(page.extract_text() for page in pdf.pages).split())
         assert sum(len(page.images) for page in pdf.pages) >= 4
@@ -161,7 +162,22 @@ def test_one_report_holds_both_sides_their_sonograms_and_the_plaque(demos, tmp_p
         "Right ICA: not graded",
         "Left vertebral: retrograde",
         "88/22 (typed)",
+        "The surface is ulcerated.",
         "Criteria: IAC 2021",
         f"Plaque study: {demos[3].title}",
     ):
         assert phrase in text
+
+
+def test_a_sweep_through_a_stenosis_is_not_graded_by_its_slower_beats(demos):
+    slow, fast = demos[2].state.beats, demos[0].state.beats[:3]
+
+    def swept(**fields):
+        beats = (*slow, *slow, *(replace(beat, **fields) for beat in fast))
+        return [changed(demos[2], site=ICA, beats=beats)]
+
+    result = left(seen(Seen.PLAQUE), studies=swept())
+    assert result.grade is None
+    assert "a run of beats peaks at 2" in result.reason
+    assert "left out" in readings(Worksheet(), Visit(*swept(quality=0.1)))[ICA].remark
+    assert left(seen(Seen.PLAQUE), studies=swept(chosen=False)).grade is Grade.UNDER_50
