@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sonocor.core.progress import Progress, silent
-from sonocor.ecg.network.chunks import Chunk, Chunks
+from sonocor.ecg.network.chunks import Chunk, Chunks, recount
 from sonocor.ecg.network.runtime import Network
 from sonocor.ecg.network.shapes import group, shape_vectors
 from sonocor.ecg.network.stretches import af_rows, unreadable_rows, vf_rows
@@ -43,9 +43,7 @@ class NetworkAnalyser:
         lost = union(as_spans(vf), as_spans(unreadable))
         readable = ~contains(lost, times_s)
         af = af_rows(times_s[readable], whole.af[kept][readable], lost, recording.duration_s)
-        in_af = contains(af, times_s)
-        probabilities[in_af, BeatClass.N] += probabilities[in_af, BeatClass.S]
-        probabilities[in_af, BeatClass.S] = 0
+        recount(probabilities, contains(af, times_s), BeatClass.S, BeatClass.N)
         labels = probabilities.argmax(axis=1).astype(np.uint8)
         shape = shape_vectors(whole.outline[kept], labels)
         samples = np.round(times_s * recording.fs_hz).clip(0, recording.n_samples - 1)

@@ -13,6 +13,7 @@ from sonocor.ecg.network.conditioning import (
     beat_heights,
     condition,
     heights_at,
+    heights_without_spikes,
     ratio,
     usable_heights,
 )
@@ -30,7 +31,7 @@ _MARGIN_TICKS = 24 * RATE_HZ // TICK
 _MOST_SAMPLES = 6_000_000
 _PROBES, _PROBE_S = 12, 20
 _SEAM_S = 0.05
-_SURE = 0.9
+_SLOWEST_HZ = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,12 @@ class Chunk:
     outline: NDArray[np.float16]
     vf: Floats
     unreadable: NDArray[np.bool_]
+
+
+def recount(probabilities: Floats, beats: NDArray[np.bool_], old: int, new: int) -> None:
+    """Give these beats' probability of one class to another."""
+    probabilities[beats, new] += probabilities[beats, old]
+    probabilities[beats, old] = 0
 
 
 class Chunks:
@@ -83,6 +90,8 @@ class Chunks:
             waves = cut_waves(signal, found)
             logits, af, _ = self.context_net(beat_features(found, waves))
             positions, probabilities, outline = waves.positions, softmax(logits.T), outlines(waves)
+            # Amid paced beats, context alone would pass a ventricular beat off as one of them.
+            recount(probabilities, found.classes[:, BeatClass.V] > 0.5, BeatClass.Q, BeatClass.V)
 
         # A beat on the seam may fall to either side of it, so both chunks report it.
         seam, own = _SEAM_S * RATE_HZ, slice(lead_in, lead_in + stop - first)
@@ -93,19 +102,27 @@ class Chunks:
         )
 
     def _detected(self, conditioned: Conditioned) -> tuple[Detection, Floats]:
-        """The beats and each lead's scale, with a second look if noise had inflated the scale."""
+        """The beats and each lead's scale, with a second look if artefacts had set the scale."""
         signal, alive = conditioned.signal, ~conditioned.dead.all(axis=1)
-        used = alive if alive.any() else slice(1)
+
+        def look(heights: Floats) -> Detection:
+            scaled = (signal / heights[:, None])[alive if alive.any() else slice(1)]
+            return detect(self.signal_net, scaled).outside(conditioned.dead)
+
         heights = usable_heights(signal, self.usual_heights)
-        found = detect(self.signal_net, (signal / heights[:, None])[used])
-        sure = found.positions[found.strength > _SURE]
-        if 5 <= len(sure) < 0.98 * len(found.positions):
-            measured = heights_at(signal, sure)
+        found, a_rhythm = look(heights), _SLOWEST_HZ * signal.shape[1] / RATE_HZ
+        if len(found.sure) < a_rhythm:
+            lower = heights_without_spikes(signal, heights)
+            again = look(lower) if (lower < heights).any() else found
+            if len(again.sure) >= a_rhythm or again.vf.mean() > 0.5:
+                return again, lower
+        if 5 <= len(found.sure) < 0.98 * len(found.positions):
+            measured = heights_at(signal, found.sure)
             inflated = (measured < 0.6 * heights) & (measured > 0.12 * heights)
             if inflated.any():
                 heights = np.where(inflated, measured, heights)
-                found = detect(self.signal_net, (signal / heights[:, None])[used])
-        return found.outside(conditioned.dead.all(axis=0)), heights
+                found = look(heights)
+        return found, heights
 
     def _probed_heights(self) -> Floats:
         """Each lead's beat height over the whole recording, from a few short looks."""

@@ -26,6 +26,7 @@ _FLAT_STEP_S = 0.125
 _DEAD_S = 0.5
 _LONGEST_REST_S = 1.75
 _BLOCK = 2 * RATE_HZ
+_ABSURD = 1e12
 _SPIKY = 5.5
 _SHRUNK = 0.25
 
@@ -78,8 +79,7 @@ def beat_heights(signal: Signal) -> NDArray[np.float32]:
     """
     heights = np.full(len(signal), np.nan, np.float32)
     for lead, blocks in enumerate(_blocks(signal)):
-        slopes = np.abs(np.diff(blocks, axis=1))
-        spiky = slopes.max(axis=1) > _SPIKY * slopes.mean(axis=1)
+        spiky = _spiky(blocks)
         if spiky.sum() >= max(1, 0.01 * len(blocks)):
             found = np.ptp(blocks, axis=1)[spiky]
             heights[lead] = np.median(found[found >= _SHRUNK * np.quantile(found, 0.9)])
@@ -102,6 +102,17 @@ def usable_heights(signal: Signal, usual: NDArray[np.float32] | None = None) -> 
     return heights
 
 
+def heights_without_spikes(signal: Signal, heights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The median height instead, for each lead whose scale was set by a few towering spikes."""
+    heights = heights.copy()
+    for lead, blocks in enumerate(_blocks(signal)):
+        found, spiky = np.ptp(blocks, axis=1), _spiky(blocks)
+        towering = spiky.mean() < 0.2 and (found[spiky] >= heights[lead]).any()
+        if towering and 0 < 12 * np.median(found) < heights[lead]:
+            heights[lead] = np.median(found)
+    return heights
+
+
 def heights_at(signal: Signal, positions: NDArray[np.float64]) -> NDArray[np.float32]:
     """Each lead's height around known beats: a low quantile, as noise only adds to it."""
     blocks = _blocks(signal)
@@ -115,6 +126,11 @@ def tick_heights(signal: Signal) -> NDArray[np.float32]:
     return np.ptp(ticks, axis=1)
 
 
+def _spiky(blocks: Signal) -> NDArray[np.bool_]:
+    slopes = np.abs(np.diff(blocks, axis=1))
+    return slopes.max(axis=1) > _SPIKY * slopes.mean(axis=1)
+
+
 def _blocks(signal: Signal) -> Signal:
     size = min(_BLOCK, signal.shape[1])
     return signal[:, : signal.shape[1] // size * size].reshape(len(signal), -1, size)
@@ -122,7 +138,7 @@ def _blocks(signal: Signal) -> Signal:
 
 def _missing(samples: Signal, fs_hz: float) -> NDArray[np.bool_]:
     """Samples that are not numbers, or that hold one value for longer than a living signal does."""
-    missing = ~np.isfinite(samples)
+    missing = ~(np.abs(samples) < _ABSURD)
     size = round(_FLAT_STEP_S * fs_hz)
     held = samples[1:] == samples[:-1]
     if not held[: len(held) // size * size].reshape(-1, size).all(axis=1).any():
@@ -163,7 +179,7 @@ def _resampled(samples: Signal, step: Fraction, fs_hz: float, length: int) -> Si
     kernel, reach = _kernel(step, fs_hz)
     hop, blocks = len(kernel) - 2 * reach, -(-length // kernel.shape[1])
     padded = np.pad(samples, (reach, max(blocks * hop - len(samples), 0) + reach), mode="edge")
-    padded -= samples[len(samples) // 2]
+    padded -= np.median(samples[:: len(samples) // 63 + 1])  # or an offset would cost precision
     windows = np.lib.stride_tricks.sliding_window_view(padded, len(kernel))[::hop][:blocks]
     return (np.ascontiguousarray(windows) @ kernel).ravel()[:length]
 

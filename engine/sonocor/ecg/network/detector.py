@@ -11,7 +11,7 @@ from sonocor.ecg.network.runtime import Floats, Network, sigmoid, softmax
 FRAME = 4
 """Samples in each of the network's answers to "is there a beat here?"."""
 
-_THRESHOLD = 0.5
+_THRESHOLD, _SURE = 0.5, 0.9
 _REFRACTORY = round(0.2 * RATE_HZ / FRAME)
 _ROUNDING, _STILL, _P_WAVE = 1e-4, 0.04, 0.2  # heights, where the usual beat is 1
 _AROUND = np.arange(-3, 4)
@@ -34,9 +34,15 @@ class Detection:
     noise: Floats
     af: Floats
 
+    @property
+    def sure(self) -> NDArray[np.float64]:
+        """The positions of the beats that are beyond doubt."""
+        return self.positions[self.strength > _SURE]
+
     def outside(self, dead: NDArray[np.bool_]) -> "Detection":
-        """Without the beats amid dead ticks. The tick at each end of a run may be partly alive."""
-        amid = dead & np.r_[True, dead[:-1]] & np.r_[dead[1:], True]
+        """Without the beats where every lead is dead. A tick at either end may be partly alive."""
+        lost = np.pad(dead.all(axis=0), 1, constant_values=True)
+        amid = lost[:-2] & lost[1:-1] & lost[2:]
         kept = ~amid[(self.positions // TICK).astype(np.intp)]
         return replace(
             self,

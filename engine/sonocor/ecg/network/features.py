@@ -77,7 +77,7 @@ def _log_rr(times_s: NDArray[np.float64]) -> Floats:
     return np.log(np.r_[np.median(rr_s[:5]) if len(rr_s) else 0.8, rr_s]).astype(np.float32)
 
 
-def _against_usual(part: Floats, waves: Waves) -> list[Floats]:
+def _against_usual(part: Floats, waves: Waves) -> list[NDArray[np.floating]]:
     """One wave's likeness to the usual one and to its neighbours, and how unusual that is here."""
 
     def fused(values: Floats) -> Floats:
@@ -102,7 +102,7 @@ def _against_usual(part: Floats, waves: Waves) -> list[Floats]:
     ]
 
 
-def _p_wave_presence(waves: Waves, normal: Floats) -> list[Floats]:
+def _p_wave_presence(waves: Waves, normal: Floats) -> list[NDArray[np.floating]]:
     """How much of what comes before each QRS repeats from beat to beat; in AF, little does."""
     curved = np.diff(waves.p, axis=2)
     curved = (curved - curved.mean(axis=2, keepdims=True)).transpose(1, 0, 2)
@@ -114,7 +114,7 @@ def _p_wave_presence(waves: Waves, normal: Floats) -> list[Floats]:
     return [3 * repeats.max(axis=0) - 1.5, 2 * (agrees * waves.trust).sum(axis=0) - 1]
 
 
-def _look_alikes(part: Floats, shared: Floats) -> list[Floats]:
+def _look_alikes(part: Floats, shared: Floats) -> list[NDArray[np.floating]]:
     """The mean `shared` features of the beats that look like each one, and how many they are."""
     shapes = np.concatenate(part, axis=1)
     size = energy(shapes) + 1e-5

@@ -25,7 +25,7 @@ class Network:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(logits / 2)
+    return (0.5 + 0.5 * np.tanh(logits / 2)).astype(np.float32)
 
 
 def softmax(logits: Floats) -> Floats:

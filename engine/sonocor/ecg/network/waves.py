@@ -35,7 +35,7 @@ class Waves:
 
 
 def cut_waves(signal: Signal, found: Detection) -> Waves:
-    padded = np.pad(signal, ((0, 0), (_EDGE, _EDGE)))
+    padded = np.pad(signal, ((0, 0), (_EDGE, _EDGE))).clip(-100, 100)
     qrs = _cut(padded, found.positions, QRS_LAGS)
     usual = _usual_beats(qrs, found.classes)
     trust = _trust(qrs, usual)

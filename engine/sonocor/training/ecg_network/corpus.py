@@ -4,6 +4,7 @@ import io
 import lzma
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +69,7 @@ def real_strips(data: Path) -> list[Strip]:
 
 
 def save(strips: list[Strip], path: Path) -> None:
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for index, strip in enumerate(strips):
         digital = np.round(strip.signal.clip(-20, 20) * _STEPS_PER_UNIT).astype(np.int16)
         stored = vars(strip) | {"signal": np.diff(digital, prepend=np.int16(0))}

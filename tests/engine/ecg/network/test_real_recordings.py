@@ -28,7 +28,14 @@ def test_patients_that_training_left_out(data, analyser, name, label):
     found = evaluation.outcome(analyser, data / "mitdb" / name)
     assert found.score.missed + found.score.extra <= 2
     assert found.score.percentages(label)[2] > 85
-    assert not (len(found.af) or len(found.vf) or len(found.unreadable))
+    assert not len(found.af)
+    assert not len(found.vf)
+    assert not len(found.unreadable)
+
+
+def test_ventricular_beats_stand_out_from_paced_ones(data, analyser):
+    found = evaluation.outcome(analyser, data / "mitdb" / "107")
+    assert found.score.percentages(BeatClass.V)[2] > 85
 
 
 def test_real_pauses_are_readable(data, analyser):
@@ -51,6 +58,13 @@ def test_fibrillation_is_neither_noise_nor_a_pause(data, analyser):
     assert total_s(subtract(vf, flagged)) < 5
     assert total_s(subtract(other, flagged)) == total_s(other)
     assert not contains(flagged, found.samples / 250).any()
+
+
+@pytest.mark.parametrize("shock", [5, 10, 100])
+def test_a_shock_artefact_does_not_shrink_fibrillation_into_a_pause(data, analyser, shock):
+    signal = databases.cudb_recording(data, "cu04").read(380 * 250, 440 * 250).copy()
+    signal[0, 7000:7010] = shock * np.ptp(signal)
+    assert total_s(union(analyser.analyse(Recording.from_array(signal, 250)).possible_vf)) > 50
 
 
 def test_recorded_muscle_noise_is_unreadable(data, analyser):

@@ -137,6 +137,16 @@ def test_one_missing_sample_loses_nothing(analyse, ecg):
     assert not found.unreadable
 
 
+@pytest.mark.parametrize("size", [10, 100, 1e9, 3e38])
+def test_one_wild_sample_does_not_set_the_scale_of_a_smooth_rhythm(analyse, size):
+    beats_s = np.arange(0.3, 60, 0.5)
+    signal = bumps(beats_s, 60, (0, 0.03, 1), (0.07, 0.025, -0.4), (0.24, 0.06, -0.4))
+    signal[30 * FS] = size
+    found = analyse(signal)
+    assert abs(len(found.samples) - len(beats_s)) <= 5
+    assert not len(pauses(found, 60))
+
+
 def test_a_dropout_that_hides_one_slow_beat_is_no_pause(analyse):
     slow = simulate(Rhythm(50).sinus(40), FS, ("II",))
     lost_s = slow.samples[10] / FS
@@ -193,7 +203,9 @@ def test_slow_and_infant_rates_are_sinus(analyse, rate_bpm):
     truth = simulate(Rhythm(rate_bpm).sinus(60), FS, ("II", "V1"))
     found = analyse(truth.recording.read())
     assert letters(found) == "".join(truth.symbols)
-    assert not (found.af or found.possible_vf or found.unreadable)
+    assert not found.af
+    assert not found.possible_vf
+    assert not found.unreadable
 
 
 @pytest.mark.parametrize("count", [0, 1, 2])
@@ -211,7 +223,8 @@ def test_a_scrap_of_signal_gives_a_result(analyse, ecg, samples):
 def test_an_hour_of_noise_is_unreadable(analyse):
     found = analyse(noise(np.empty(3600 * 128), 0.3), 128)
     assert total_s(union(found.unreadable)) == 3600
-    assert not (found.af or found.possible_vf)
+    assert not found.af
+    assert not found.possible_vf
 
 
 @pytest.mark.parametrize("leads", [("I",), STANDARD_LEADS])
@@ -225,7 +238,8 @@ def test_sustained_vt_is_neither_noise_nor_vf(analyse):
     truth = simulate(Rhythm(70).sinus(30).beats("V" * 150).sinus(20), FS, ("II", "V1"))
     found = analyse(truth.recording.read())
     assert letters(found) == "".join(truth.symbols)
-    assert not (found.unreadable or found.possible_vf)
+    assert not found.unreadable
+    assert not found.possible_vf
 
 
 def test_chunk_edges_lose_no_beat_even_where_one_lies_on_them(analyse, monkeypatch):
