@@ -1,5 +1,6 @@
 """Asking what to train, and showing a training's progress."""
 
+from datetime import date
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -35,7 +36,7 @@ class MethodDialog(FormDialog):
 
     def offer_methods(self, kind: str) -> None:
         self.method.clear()
-        self.name.setPlaceholderText(f"{KIND_NAMES[kind]} classifier")
+        self.name.setPlaceholderText(f"{KIND_NAMES[kind]}, {date.today():%B %Y}")
         if kind == "ecg":
             from sonocor.ecg.paper.features import FEATURE_SETS
             from sonocor.training.ecg_paper import METHOD_KEYS
