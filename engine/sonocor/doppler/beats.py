@@ -36,7 +36,8 @@ def find_beats(trace: Trace, clipped: Marks, aliased: Marks) -> tuple[Beat, ...]
         for (start, end), quality in zip(pairwise(starts), qualities, strict=True):
             if _SHORTEST_S <= (end - start) * dt <= _LONGEST_S:
                 rises = [_upstroke(smooth, foot, dt) for foot in (start, end)]
-                beat = _beat(trace, wave, start, end, (rises[1] - rises[0]) * dt, float(quality))
+                interval_s = (rises[1] - rises[0]) * dt / (1 + _has_ectopic(smooth[start:end], dt))
+                beat = _beat(trace, wave, start, end, interval_s, float(quality))
                 beats.append(_judged(beat, clipped[start:end], aliased[start:end]))
     return tuple(beats)
 
@@ -86,6 +87,18 @@ def _upstroke(smooth: Wave, foot: int, dt: float) -> float:
     """When the upstroke from this foot is 60% done, which noise moves less than the foot."""
     rise = np.maximum.accumulate(smooth[foot : foot + round(0.3 / dt)])
     return foot + float(np.interp(0.4 * rise[0] + 0.6 * rise[-1], rise, np.arange(len(rise))))
+
+
+def _has_ectopic(cycle: Wave, dt: float) -> bool:
+    """Whether a long cycle hides a weak premature beat, which counts towards the heart rate. It
+    comes later than a dicrotic wave, out of steady forward flow, and a pause follows it."""
+    crest, level, lead = int(cycle.argmax()), np.median(cycle), round(0.2 / dt)
+    first, stop = crest + 2 * lead, len(cycle) - 3 * lead
+    if stop <= first:
+        return False
+    peak = first + int(cycle[first:stop].argmax())
+    before, needed = cycle[peak - lead : peak].min(), 0.35 * (cycle[crest] - level)
+    return bool(before > 0.1 * cycle[crest] and cycle[peak] - max(before, level) > needed)
 
 
 def _likeness(wave: Wave, feet: list[int], dt: float) -> NDArray[np.float64]:

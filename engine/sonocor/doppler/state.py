@@ -107,7 +107,8 @@ class Point:
 class Beat:
     """From the foot of one upstroke to the next, in the trace's unit.
 
-    `interval_s` runs between the two upstrokes themselves, and gives the heart rate.
+    `interval_s` runs between the two upstrokes themselves, and gives the heart rate. It is
+    halved if a weak ectopic beat lies between them.
     `quality` (0 to 1) is its likeness to the median beat. `spoiled` is "aliased" or "clipped" if
     the peak cannot be trusted, and `spoiled_end` says so of the end of diastole too. The last three
     fields are the clinician's: whether to use the beat, and where they put its markers.

@@ -221,7 +221,7 @@ def test_the_captions_of_the_proposed_references_do_not_overlap(page, monkeypatc
     places = {}
     draw_plaque(page)
     roi = page.sketch.proposal.roi
-    beside = np.min(roi.blood_sample, axis=0) + (8, 0)
+    beside = np.add(np.min(roi.blood_sample, axis=0), (8, 0))
     page.sketch.proposal = Plaque(replace(roi, lumen=tuple(beside)))
     monkeypatch.setattr(overlay, "caption", lambda _, at, text, colour: places.update({text: at}))
     page.canvas.grab()

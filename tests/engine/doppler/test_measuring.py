@@ -68,6 +68,19 @@ def test_diastole_is_traced_when_a_small_gate_leaves_a_window_under_the_flow(psv
     assert found.medians[EDV] == pytest.approx(edv, rel=0.05, abs=3)
 
 
+@pytest.mark.parametrize("intervals_s", [(0.5, 1.1), (0.8, 0.5, 1.1)], ids=["bi", "trigeminy"])
+def test_weak_ectopic_beats_count_towards_the_heart_rate_and_not_the_psv(intervals_s):
+    rng, time, lengths = np.random.default_rng(0), np.arange(10 * FS) / FS, intervals_s * 7
+    velocity = np.full(len(time), 30.0)
+    for start, length in zip(np.cumsum((0.3, *lengths)), lengths, strict=False):
+        velocity += (45 if length > 1 else 90) * np.exp(-(((time - start) / 0.07) ** 2))
+    _, found = measured(
+        (echo(26 * velocity, FS, rng) + noise("white", len(time), FS, rng) / 20).real
+    )
+    assert found.medians[HEART_RATE] == pytest.approx(75, abs=2)
+    assert found.medians[PSV] == pytest.approx(120, rel=0.04)
+
+
 def test_flow_that_fills_the_scale_is_not_called_absent():
     state, found = measured(phantom(300, 130, 70, exponent=4)[::6], FS / 6)
     assert "aliasing" in wording.conclusion(state, found)
