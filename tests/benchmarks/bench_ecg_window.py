@@ -1,13 +1,15 @@
 """How fast the real window opens, scrolls, edits and prints a day and a week of simulated ECG.
 
 The day is the demo Holter at 360 Hz, repeated. The week is the day seven times, and takes the
-day's analysis seven times instead of being analysed.
+day's analysis seven times instead of being analysed. Frames are timed in CPU time of the window's
+thread, and the rest by the clock.
 """
 
 import os
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -62,12 +64,12 @@ def seven_times(day):
     return replace(day, samples=samples, **arrays, **stretches)
 
 
-def shown_s(action):
+def shown_s(action, clock=time.perf_counter):
     """From the action until the window has been painted."""
-    start = time.perf_counter()
+    start = clock()
     action()
     QApplication.processEvents()
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def wait_for(condition):
@@ -90,9 +92,9 @@ def bare_frame_ms():
         plot.setXRange(frame, frame + 10, padding=0)
         QApplication.processEvents()
 
-    frames = [shown_s(lambda frame=frame: step(frame)) for frame in range(FRAMES)]
+    frames = [shown_s(lambda frame=frame: step(frame), time.thread_time) for frame in range(FRAMES)]
     plot.close()
-    return 1000 * np.median(frames)
+    return 1000 * np.mean(frames[1:])
 
 
 def slowest_scroll_ms(page, key):
@@ -102,7 +104,8 @@ def slowest_scroll_ms(page, key):
         page.desk.restyle(mm_per_s=speed)
         page.desk.scroll_to(page.desk.clock.duration_s / 2)
         QApplication.processEvents()
-        frames = [shown_s(lambda: QTest.keyClick(page.stage.trace, key)) for _ in range(FRAMES)]
+        press = partial(QTest.keyClick, page.stage.trace, key)
+        frames = [shown_s(press, time.thread_time) for _ in range(FRAMES)]
         means.append(1000 * np.mean(frames))
     page.desk.restyle(mm_per_s=25.0)
     return max(means)

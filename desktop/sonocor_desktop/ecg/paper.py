@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from sonocor.ecg import display, spans
@@ -118,17 +119,14 @@ class Paper(QWidget):
             yield *cell, TOP + round(height / mm) * mm + 0.5
 
     def _grid(self, painter: QPainter) -> None:
-        width, bottom, mm = self.width(), self.height() - BOTTOM, self.px_per_mm
-        paper, fine, bold = ink.paper_colours()
-        painter.fillRect(self.rect(), theme.colours().surface)
-        painter.fillRect(0, TOP, width, bottom - TOP, paper)
+        """The large squares stay on round times as the paper moves."""
+        width, tall, square = self.width(), self.height() - TOP - BOTTOM, 5 * self.px_per_mm
+        for top, height in (0, TOP), (TOP + tall, BOTTOM):
+            painter.fillRect(0, top, width, height, theme.colours().surface)
         origin = round(self.x_of(-(self.desk.clock.offset_s % 1)))
-        for step, colour in (mm, fine), (5 * mm, bold):
-            painter.setPen(QColor(colour))
-            painter.drawLines(
-                [QLineF(x, TOP, x, bottom - 1) for x in range(origin % step, width, step)]
-            )
-            painter.drawLines([QLineF(0, y, width, y) for y in range(TOP, bottom, step)])
+        ratio = self.devicePixelRatioF()
+        sheet = _sheet(width + square, tall, self.px_per_mm, ratio, ink.paper_colours())
+        painter.drawImage(origin % square - square, TOP, sheet)
 
     def _leads(self, painter: QPainter) -> None:
         desk, colours = self.desk, theme.colours()
@@ -241,3 +239,17 @@ class Paper(QWidget):
                 ink.text(
                     painter, x + 6, bottom - 8, words, colours.warning, fill=colours.warning_fill
                 )
+
+
+@lru_cache(maxsize=1)
+def _sheet(width: int, height: int, mm: int, ratio: float, colours: tuple[str, str, str]) -> QImage:
+    paper, fine, bold = colours
+    sheet = QImage(math.ceil(width * ratio), math.ceil(height * ratio), QImage.Format.Format_RGB32)
+    sheet.setDevicePixelRatio(ratio)
+    sheet.fill(paper)
+    with QPainter(sheet) as painter:
+        for step, colour in (mm, fine), (5 * mm, bold):
+            painter.setPen(QPen(QColor(colour), 0))
+            painter.drawLines([QLineF(x, 0, x, height) for x in range(0, width, step)])
+            painter.drawLines([QLineF(0, y, width, y) for y in range(0, height, step)])
+    return sheet

@@ -53,7 +53,7 @@ class Viewer:
     def __init__(self, recording: Recording, filter: Filter = BASELINE) -> None:
         self.recording, self.filter = recording, filter
         self._margin = round(_MARGIN_S * recording.fs_hz)
-        self._padded = 1 << (5 * self._margin).bit_length()
+        self._padded = 1 << (10 * self._margin).bit_length()
         self._block_size = self._padded - 2 * self._margin
         frequencies = np.fft.rfftfreq(self._padded, 1 / recording.fs_hz)
         self._gain = filter.gain(frequencies).astype(np.float32)
