@@ -27,7 +27,7 @@ class MissingFont(SonocorError):
 
 @dataclass(frozen=True)
 class Document:
-    """A report. `subject`, `details` and `status` stand at the top of every page."""
+    """A report. `subject`, `details` and `status` head every page, and `sign_off` ends it."""
 
     title: str
     sections: tuple[Section, ...]

@@ -10,6 +10,9 @@
 #let small(body) = text(size: 7.2pt, fill: muted, body)
 // A name in a right-to-left script must not reorder the figures beside it.
 #let isolated(words) = "\u{2068}" + words + "\u{2069}"
+#let directed(words) = if words.contains(regex("[\\p{Arabic}\\p{Hebrew}]")) {
+  words.split("\n").map(isolated).join("\n")
+} else { words }
 
 #set document(title: doc.title, author: "Sonocor")
 #set text(
@@ -20,6 +23,8 @@
 )
 #set par(leading: 0.55em, spacing: 2.4mm)
 #set block(spacing: 2.8mm)
+// A word too long for a line is broken, and does not run off the paper.
+#show regex("[!-~]{60,}"): it => it.text.clusters().map(box).join()
 
 #let paper-width = if doc.letterhead.paper == "Letter" { 215.9mm } else { 210mm }
 #let header = block(width: 100%, stroke: (bottom: 0.6pt + accent), inset: (bottom: 2mm), grid(
@@ -31,6 +36,8 @@
 ))
 #let footer = context grid(
   columns: (1fr, auto),
+  row-gutter: 1.6mm,
+  grid.cell(colspan: 2, bold(doc.sign_off, size: 7.8pt)),
   small(doc.footer), small[Page #counter(page).display() of #counter(page).final().first()],
 )
 
@@ -45,6 +52,7 @@
     header: header,
     header-ascent: 4mm,
     footer: footer,
+    footer-descent: 2mm,
     foreground: if doc.watermark != "" {
       rotate(-35deg, bold(doc.watermark, size: 96pt, fill: rgb(95, 107, 122, 22)))
     },
@@ -117,7 +125,7 @@
 
 #let show-block(it) = {
   if it.type == "Heading" { heading(level: 2, it.text) }
-  else if it.type == "Paragraph" { par(if it.small { small(it.text) } else { it.text }) }
+  else if it.type == "Paragraph" { par(if it.small { small(it.text) } else { directed(it.text) }) }
   else if it.type == "Notice" { notice(it) }
   else if it.type == "Tiles" { tiles(it.items) }
   else if it.type == "Facts" { facts(it) }
@@ -134,9 +142,10 @@
 }
 
 #let clinic = doc.letterhead
-#if clinic.clinic != "" or clinic.logo_png.len() > 0 {
+#if clinic.clinic + clinic.address != "" or clinic.logo_png.len() > 0 {
   grid(
     columns: (1fr, auto),
+    column-gutter: 6mm,
     align: horizon,
     [#bold(clinic.clinic, size: 10.5pt) \ #small(clinic.address)],
     if clinic.logo_png.len() > 0 {
@@ -149,8 +158,4 @@
   if index > 0 { pagebreak(weak: true) }
   heading(level: 1, section.title)
   section.blocks.map(show-block).join()
-}
-
-#if doc.sign_off != "" {
-  block(above: 3mm, width: 100%, stroke: (top: 0.3pt + rule), inset: (top: 2mm), bold(doc.sign_off))
 }

@@ -76,9 +76,23 @@ def test_every_page_names_the_patient_and_a_draft_is_watermarked(study):
         assert "Test Patient A" in text
         assert "ID A-1" in text
         assert NOT_A_DEVICE in text
+        assert "not signed" in text
     with pdfplumber.open(io.BytesIO(pdf)) as opened:
         for page in opened.pages:
             assert "DRAFT" in "".join(char["text"] for char in page.chars)
+
+
+def test_an_address_alone_is_printed_and_a_long_word_stays_on_the_paper():
+    pdf = render(document(Paragraph("w" * 300), letterhead=Letterhead(address="1 Test Road")))
+    assert "1 Test Road" in page_texts(pdf)[0]
+    with pdfplumber.open(io.BytesIO(pdf)) as opened:
+        assert max(char["x1"] for char in opened.pages[0].chars) * 25.4 / 72 < 196
+
+
+def test_a_right_to_left_conclusion_starts_on_the_right():
+    with pdfplumber.open(io.BytesIO(render(document(Paragraph("א Q ב"))))) as opened:
+        x = {char["text"]: char["x0"] for char in opened.pages[0].chars}
+    assert x["א"] > x["Q"] > x["ב"]
 
 
 def test_two_patients_never_share_a_report(study):
