@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtGui import QIcon
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from sonocor import __version__
 from sonocor.core.errors import SonocorError
 from sonocor.core.files import data_folder
+from sonocor.study.database import StoreError
 from sonocor.study.store import Store
 from sonocor_desktop.display import display_problem
 from sonocor_desktop.jobs import explain
@@ -35,23 +37,30 @@ def application() -> QApplication:
 def run(paths: list[Path]) -> int:
     app = application()
     try:
-        store = Store()
+        return _run(app, paths)
     except SonocorError as error:
-        QMessageBox.critical(None, "Sonocor cannot open its store", str(error))
+        QMessageBox.critical(None, "Sonocor cannot start", str(error))
         raise
+
+
+def _run(app: QApplication, paths: list[Path]) -> int:
     instance = Instance(data_folder())
-    with store:
+    with Store() as store:
         if not instance.claim():
             instance.hand_over(paths)
             return 0
         logging.getLogger("sonocor").addHandler(
             logging.FileHandler(store.folder / "errors.log", encoding="utf-8", delay=True)
         )
-        store.filing.sweep()
+        with suppress(StoreError):  # on a full disk, the studies can still be read
+            store.filing.sweep()
         window = MainWindow(store)
         sys.excepthook = lambda _type, error, _traceback: window.warn(explain(error))
         instance.files_arrived.connect(window.come_forward)
-        window.show()
+        if window.preferences.geometry:
+            window.show()
+        else:  # on a small screen, the title bar would push the status bar out of sight
+            window.showMaximized()
         window.start(paths)
         status = app.exec()
         instance.release()

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QBoxLayout, QSlider, QWidget
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QSlider, QWidget
 
 from sonocor.exchange.study_file import Box, suggested_masks
 from sonocor.formats.image import Image
@@ -17,6 +17,8 @@ from sonocor_desktop.widgets.panels import STRETCH, button, label, row
 
 _EDGE = QColor("#ffb000")
 _STEP_SHARE = 0.02
+_EDGES = {"top": 3, "bottom": 1, "left": 2, "right": 0}
+"""For a band along each edge, which of its box's four numbers moves as it widens."""
 
 
 class MaskView(ImageView):
@@ -91,11 +93,14 @@ class MaskDialog(FormDialog):
         self.frames.setMinimumWidth(240)
         self.frames.valueChanged.connect(self._show_frame)
         loop = [label("Frame"), self.frames] if image.frame_count > 1 else []
-        self.top_button = button("Cover more of the &top", self._cover_top)
+        self.edge = QComboBox()
+        self.edge.addItems(list(_EDGES))
+        self.edge.setAccessibleName("Edge")
+        self.cover_button = button("&Cover more of the", self._cover_edge)
         cast(QBoxLayout, self.layout()).insertWidget(1, self.view, stretch=1)
         self.setMinimumSize(720, 480)
         self.resize(960, 680)
-        self.form.addRow(row(self.top_button, self.undo_button, STRETCH, *loop))
+        self.form.addRow(row(self.cover_button, self.edge, self.undo_button, STRETCH, *loop))
         self.go.setDefault(False)
         self.go.setAutoDefault(False)
 
@@ -105,12 +110,20 @@ class MaskDialog(FormDialog):
     def _update_buttons(self) -> None:
         self.undo_button.setEnabled(bool(self.view.masks))
 
-    def _cover_top(self) -> None:
-        width, height = self._image.width, self._image.height
-        bands = [box for box in self.view.masks if box[:3] == (0, 0, width)]
-        bottom = max((box[3] for box in bands), default=0) + round(_STEP_SHARE * height + 1)
-        others = [box for box in self.view.masks if box not in bands]
-        self.view.set_masks([*others, (0, 0, width, min(bottom, height))])
+    def _cover_edge(self) -> None:
+        whole = [0, 0, self._image.width, self._image.height]
+        moving = _EDGES[self.edge.currentText()]
+        extent = whole[2 + moving % 2]
+
+        def band(depth: int) -> Box:
+            box = whole.copy()
+            box[moving] = min(depth, extent) if moving > 1 else max(extent - depth, 0)
+            return cast(Box, tuple(box))
+
+        depths = {b: b[2 + moving % 2] - b[moving % 2] for b in self.view.masks}
+        bands = {box: depth for box, depth in depths.items() if box == band(depth)}
+        wider = band(max(bands.values(), default=0) + round(_STEP_SHARE * extent + 1))
+        self.view.set_masks([*(box for box in self.view.masks if box not in bands), wider])
 
     def _show_frame(self, index: int) -> None:
         image = self._image

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QRadioButton
 
+from sonocor.core.errors import Cancelled
 from sonocor.core.origin import Identity
 from sonocor.core.progress import Progress
 from sonocor.exchange import measurements, study_file
@@ -15,9 +16,9 @@ from sonocor.exchange.study_file import SUFFIX, Box, Imported
 from sonocor.formats.image import Image
 from sonocor.study.study import Study
 from sonocor_desktop.exchange.masks import MaskDialog
-from sonocor_desktop.shell.opening import identity_query
+from sonocor_desktop.shell.opening import settle_patient
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import ask_save_path, choose, column, label
+from sonocor_desktop.widgets.panels import ask_save_path, column, label
 
 if TYPE_CHECKING:
     from sonocor_desktop.shell.window import MainWindow
@@ -131,13 +132,7 @@ def _export(
     suffix: str = SUFFIX,
     description: str = "Sonocor study",
 ) -> None:
-    path = ask_save_path(window, "Export", name + suffix, description)
-    if path and path.suffix.lower() != suffix:
-        path = path.with_name(path.name + suffix)
-        question = f"{path.name} exists already."
-        if path.exists() and choose(window, "Export", question, "Replace it") is None:
-            return
-    if path:
+    if path := ask_save_path(window, "Export", name + suffix, description):
         window.jobs.start(
             f"Exporting {path.name}",
             lambda progress: write(path, progress),
@@ -146,15 +141,11 @@ def _export(
 
 
 def import_study(window: MainWindow, path: Path) -> None:
-    def settle_patient(named: Identity) -> None:
-        patients = window.store.patients
-        patient = patients.match(named) or next(iter(patients.with_id(named.patient_id)), None)
-        if patient and (query := identity_query(named, patient.identity)):
-            answers = ("Keep the file's own identity", "File it under this patient")
-            answer = choose(window, f"Whose is {path.name}?", query, *answers)
-            if answer is None:
-                return
-            patient = patient if answer else None
+    def ask(named: Identity) -> None:
+        try:
+            patient = settle_patient(window, path.name, named)
+        except Cancelled:
+            return
         window.jobs.start(
             f"Importing {path.name}",
             lambda progress: study_file.import_study(window.store, path, patient, progress),
@@ -167,4 +158,4 @@ def import_study(window: MainWindow, path: Path) -> None:
         )
         window.show_study(imported.id)
 
-    window.jobs.start(f"Opening {path.name}", lambda _: study_file.patient_in(path), settle_patient)
+    window.jobs.start(f"Opening {path.name}", lambda _: study_file.patient_in(path), ask)

@@ -5,7 +5,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSizePolicy
 
 from sonocor.core.origin import Identity
-from sonocor_desktop.widgets.panels import button, column, label, row, set_role
+from sonocor.study.worklist import Entry
+from sonocor_desktop.widgets.panels import ElidedLabel, button, column, label, row, set_role
 
 
 class Banner(QFrame):
@@ -14,12 +15,10 @@ class Banner(QFrame):
     def __init__(self, patient: QAction, add: list[QAction], report: QAction) -> None:
         super().__init__()
         self._actions = (patient, add[0], report)
-        self.name = label(role="title")
-        self.details = label(role="muted")
+        self.name = ElidedLabel("title")
+        self.details = ElidedLabel("muted")
         self.badge = label(role="warning")
         self.badge.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        for text in (self.name, self.details):
-            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._patient = button("", patient.trigger)
         self._add = QPushButton("Add to visit")
         menu = QMenu(self._add)
@@ -35,6 +34,11 @@ class Banner(QFrame):
 
     def sizeHint(self) -> QSize:
         return QSize(600, 50)
+
+    def show_study(self, entry: Entry, synthetic: bool) -> None:
+        about = f"{entry.status.capitalize()} · {entry.day:%d %b %Y} · {entry.title}"
+        badge = "In the bin" if entry.binned else "Synthetic data" * synthetic
+        self.show_patient(entry.patient.identity, about, badge)
 
     def show_patient(self, identity: Identity, about: str, badge: str) -> None:
         self.name.setText(identity.display_name)

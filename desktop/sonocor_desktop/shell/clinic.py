@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer, QIODevice, QSize, Qt
 from PySide6.QtGui import QImageReader, QPixmap
-from PySide6.QtWidgets import QComboBox, QLabel, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLabel, QWidget
 
 from sonocor.study import backup
 from sonocor.study.settings import Letterhead
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from sonocor_desktop.widgets.panels import (
     STRETCH,
+    TextBox,
     ask_open_path,
     ask_save_path,
     button,
@@ -32,7 +33,7 @@ class LetterheadDialog(FormDialog):
     def __init__(self, parent: QWidget, letterhead: Letterhead) -> None:
         super().__init__(parent, "Letterhead and paper", note="These head each new report.")
         self.clinic = self.add_text("&Clinic", letterhead.clinic)
-        self.address = QPlainTextEdit(letterhead.address, tabChangesFocus=True)
+        self.address = TextBox(letterhead.address)
         self.address.setFixedHeight(64)
         self.form.addRow("&Address", self.address)
         self._logo = QLabel()
@@ -73,7 +74,12 @@ class LetterheadDialog(FormDialog):
         picture = QPixmap()
         if picture.loadFromData(png):
             self._logo.setPixmap(
-                picture.scaledToHeight(36, Qt.TransformationMode.SmoothTransformation)
+                picture.scaled(
+                    160,
+                    36,
+                    Qt.AspectRatioMode.KeepAspectRatio,
+                    Qt.TransformationMode.SmoothTransformation,
+                )
             )
 
 
@@ -84,6 +90,7 @@ def edit_letterhead(window: MainWindow) -> None:
 
 
 def back_up(window: MainWindow) -> None:
+    window.finish_typing()
     name = f"Sonocor backup {date.today()}.zip"
     if path := ask_save_path(window, "Back up all studies", name, "Sonocor backup"):
         window.jobs.start(
@@ -94,15 +101,15 @@ def back_up(window: MainWindow) -> None:
 
 
 def restore(window: MainWindow) -> None:
-    if any(job.title for job in window.jobs.running):
-        window.warn("Wait for the work in progress to end, or cancel it, before restoring.")
-        return
     path = ask_open_path(window, "Restore a backup", "Sonocor backup (*.zip)")
     question = (
         "The backup will take the place of all the patients, studies and reports here. "
         "A backup of what is here now is made first."
     )
     if not path or choose(window, "Restore", question, "Restore") is None:
+        return
+    if any(job.title for job in window.jobs.running):
+        window.warn("Wait for the work in progress to end, or cancel it, before restoring.")
         return
     if not window.close_studies():
         return

@@ -6,13 +6,13 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QDate
-from PySide6.QtWidgets import QDateEdit, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QDateEdit, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import Identity
 from sonocor.core.progress import Progress
 from sonocor.study.kinds import KINDS, modality
-from sonocor.study.patients import Patient
+from sonocor.study.patients import Patient, differences
 from sonocor.study.study import Study
 from sonocor_desktop.shell import loading
 from sonocor_desktop.shell.opening import identity_query
@@ -38,7 +38,6 @@ def edit_patient(window: MainWindow) -> None:
     if (patient := window.patient) is None:
         return
     store = window.store
-    studies = [entry.id for entry in store.worklist.of_patient(patient.key)]
     note = (
         "This corrects the details on all of this patient's studies. If a study belongs to "
         "someone else, use File > Move to another patient."
@@ -49,13 +48,21 @@ def edit_patient(window: MainWindow) -> None:
         dialog = PatientDialog(window, "Who is this patient?", patient.identity, store.patients)
 
     def commit() -> None:
-        if chosen := dialog.chosen():
-            for study_id in studies:
-                _confirm_identity(window, dialog, study_id, chosen.identity)
-                store.filing.move(study_id, chosen)
-            window.patient = chosen
-        else:
-            store.patients.update(patient.key, dialog.identity())
+        chosen = dialog.chosen()
+        identity = chosen.identity if chosen else dialog.identity()
+        studies = [entry.id for entry in store.worklist.of_patient(patient.key, binned_too=True)]
+        # A file that was knowingly filed against what it names is not queried again.
+        named = {store.original(study_id).identity for study_id in studies}
+        for each in named:
+            if not differences(each, patient.identity):
+                _confirm_identity(dialog, each, identity)
+        if chosen is None:
+            store.patients.update(patient.key, identity)
+            return
+        for study_id in studies:
+            store.filing.move(study_id, chosen)
+        if window.editor is None:
+            window.show_patient(chosen.key)
 
     dialog.run(commit)
     window.reload()
@@ -71,19 +78,17 @@ def move_study(window: MainWindow) -> None:
     def commit() -> None:
         chosen: Patient | None = dialog.chosen()
         identity = chosen.identity if chosen else dialog.identity()
-        _confirm_identity(window, dialog, study.id, identity)
+        _confirm_identity(dialog, store.original(study.id).identity, identity)
         store.filing.move(study.id, chosen or store.patients.add(identity))
 
     dialog.run(commit)
     window.reload()
 
 
-def _confirm_identity(
-    window: MainWindow, dialog: FormDialog, study_id: str, identity: Identity
-) -> None:
-    query = identity_query(window.store.original(study_id).identity, identity)
-    if query and choose(dialog, "Is it the same person?", query, "File it here anyway") is None:
-        raise SonocorError("The study has not been moved.")
+def _confirm_identity(dialog: FormDialog, named: Identity, identity: Identity) -> None:
+    query = identity_query(named, identity)
+    if query and choose(dialog, "Is it the same person?", query, "It is the same person") is None:
+        raise SonocorError("Nothing has been changed.")
 
 
 def toggle_bin(window: MainWindow) -> None:
@@ -101,7 +106,10 @@ def erase_study(window: MainWindow) -> None:
     if window.editor is None:
         return
     study = window.editor.study
-    question = f"Delete “{study.title}” and the stored copy of its file? This cannot be undone."
+    question = (
+        f"Delete “{study.title}” of {study.patient.display_name}, and the stored copy of its file? "
+        "This cannot be undone. Backups that were made before now still hold it."
+    )
     if choose(window, "Delete for ever", question, "Delete") == 0 and window.close_studies():
         window.store.filing.erase(study.id)
         window.reload()
@@ -155,7 +163,7 @@ def show_details(window: MainWindow) -> None:
     trail.setHeaderLabels(["When", "Who", "What"])
     for line in reversed(store.worklist.trail(study.id)):
         QTreeWidgetItem(trail, [f"{line.at:%d %b %Y %H:%M:%S}", line.operator, line.action])
-    trail.setColumnWidth(0, 160)
+    trail.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
     dialog.form.addRow(label("Audit trail", "heading"))
     dialog.form.addRow(trail)
 

@@ -73,11 +73,11 @@ class Menus:
         menu.addSeparator()
         move = add_action(menu, "Mo&ve to another patient…", partial(filing.move_study, w))
         self.bin = add_action(menu, "", partial(filing.toggle_bin, w))
-        self.erase = add_action(menu, "Delete for ever…", partial(filing.erase_study, w))
+        self.erase = add_action(menu, "De&lete for ever…", partial(filing.erase_study, w))
         self._need_study += [move, self.bin]
         menu.addSeparator()
         add_action(menu, "&Close", w.go_home, "Ctrl+W")
-        add_action(menu, "&Quit", w.close, "Ctrl+Q")
+        add_action(menu, "&Quit", lambda: w.job_status.may_stop() and w.close(), "Ctrl+Q")
 
     def _edit(self, menu: QMenu) -> None:
         w = self._window
@@ -131,6 +131,7 @@ class Menus:
         binned = entry is not None and entry.binned
         self.bin.setText("&Take out of the bin" if binned else "Move &to the bin")
         self.erase.setVisible(binned)
+        self.erase.setEnabled(bool(entry and binned and not w.store.reports.of_study(entry.id)))
         for action, verb, step in (
             (self.undo, "&Undo", editor and editor.undo_description),
             (self.redo, "&Redo", editor and editor.redo_description),
@@ -156,9 +157,11 @@ class Menus:
 
     def _report(self) -> None:
         w = self._window
+        w.finish_typing()
         w.with_module("sonocor_desktop.shell.report_dialog", lambda module: module.show_report(w))
 
     def _export(self, action: str) -> None:
+        self._window.finish_typing()
         if editor := self._window.editor:
             self._window.exchange(action, editor.study)
 

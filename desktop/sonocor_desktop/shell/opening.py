@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QDialog, QInputDialog
 
-from sonocor.core.errors import InputError, SamplingRateNeeded
+from sonocor.core.errors import Cancelled, InputError, SamplingRateNeeded
 from sonocor.core.origin import Identity, ReadOptions
 from sonocor.core.progress import Progress
 from sonocor.formats.recognise import kind_of
 from sonocor.study.kinds import modality
 from sonocor.study.patients import Patient, differences
-from sonocor.study.store import Intake
+from sonocor.study.store import Intake, Store
 from sonocor.study.study import Study
 from sonocor.study.worklist import Entry
 from sonocor_desktop.jobs import explain
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from sonocor_desktop.shell.window import MainWindow
 
 STUDY_FILE_SUFFIX = ".sonocor"
+_SAME_VISIT_DAYS = 14  # a Holter may have been started this long before it is read
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,34 @@ class _Arrival:
 
 def identity_query(named: Identity, patient: Identity) -> str | None:
     """The question to ask before a file that names one person is filed under another."""
-    if not (clashes := differences(named, patient)):
-        return None
-    return (
-        f"The file names:\n    {named}\n\nThe patient is:\n    {patient}\n\n"
-        f"They differ in {' and '.join(clashes)}."
-    )
+    both = f"The file names:\n    {named}\n\nThe patient is:\n    {patient}"
+    if clashes := differences(named, patient):
+        return f"{both}\n\nThey differ in {' and '.join(clashes)}."
+    return both if named.known and not patient.known else None
+
+
+def settle_patient(
+    window: MainWindow, file_name: str, named: Identity, patient: Patient | None = None
+) -> Patient | None:
+    """Whose a file is: None for the one that it names. `Cancelled` if the user backs out."""
+    patients = window.store.patients
+    patient = patient or patients.match(named)
+    patient = patient or next(iter(patients.with_id(named.patient_id)), None)
+    if patient is None or not (query := identity_query(named, patient.identity)):
+        return patient
+    answers = ("Keep the file's own identity", "File it under this patient")
+    answer = choose(window, f"Whose is {file_name}?", query, *answers)
+    if answer is None:
+        raise Cancelled
+    return patient if answer else None
+
+
+def demo_requests(store: Store, kind: str) -> list[Request]:
+    """Simulate the demo files of one kind of study, as a visit of today."""
+    with loading.IMPORTING:
+        cases = loading.load("sonocor.training.demo").write_demos(store.folder / "demo", (kind,))
+    today = date.today()
+    return [Request(c.path, c.kind, day=today, title=c.title, prepare=c.prepare) for c in cases]
 
 
 class Opening:
@@ -103,7 +126,7 @@ class Opening:
             loading.workspace_class(kind)
         intake = self._store.take_in(origin, request.options, progress)
         try:
-            earlier = self._store.worklist.made_from(intake.original.fingerprint, kind)
+            earlier = self._store.already_holding(intake, kind)
             if earlier is None:
                 return _Arrival(kind, modality(kind).read(intake.path, request.options), intake)
         except Exception:
@@ -136,12 +159,18 @@ class Opening:
     def _arrived(self, request: Request, found: _Arrival | Entry) -> None:
         if isinstance(found, Entry):
             self._already_here(request, found)
-        elif settled := self._settle_patient(request, found.source.origin.identity):
-            self._analyse(settled, found)
+            self.next()
             return
-        else:
+        named = found.source.origin.identity
+        try:
+            patient = settle_patient(self._window, request.path.name, named, request.patient)
+        except Cancelled:
             self._store.filing.discard(found.intake.id)
-        self.next()
+            self.next()
+            return
+        left_the_visit = request.patient and not patient
+        day = None if left_the_visit else request.day
+        self._analyse(replace(request, patient=patient, day=day), found)
 
     def _already_here(self, request: Request, entry: Entry) -> None:
         whose = entry.patient.identity.display_name
@@ -154,29 +183,21 @@ class Opening:
             self._shown = True
             self._window.show_study(entry.id)
 
-    def _settle_patient(self, request: Request, named: Identity) -> Request | None:
-        """The request with its patient decided, or None if the user backs out."""
-        patient = request.patient or self._store.patients.match(named)
-        patient = patient or next(iter(self._store.patients.with_id(named.patient_id)), None)
-        if patient is None or not (query := identity_query(named, patient.identity)):
-            return replace(request, patient=patient)
-        answer = choose(
-            self._window,
-            f"Whose is {request.path.name}?",
-            query,
-            "Keep the file's own identity",
-            "File it under this patient",
-        )
-        if answer is None:
-            return None
-        if answer == 0:
-            return replace(request, patient=None, day=None)
-        return replace(request, patient=patient)
+    def _check_date(self, request: Request, recorded: datetime | None) -> None:
+        visit = request.day
+        if not (visit and recorded and request.patient) or request.patient.identity.synthetic:
+            return
+        if abs((recorded.date() - visit).days) > _SAME_VISIT_DAYS:
+            self._window.warn(
+                f"{request.path.name} was recorded on {recorded:%d %b %Y}, but has joined the "
+                f"visit of {visit:%d %b %Y}. Edit > Study details changes its date."
+            )
 
     def _analyse(self, request: Request, arrival: _Arrival) -> None:
         window, source = self._window, arrival.source
         identity = request.patient.identity if request.patient else source.origin.identity
-        waiting = None if self._shown else window.show_source(arrival.kind, source, identity)
+        behind = self._shown or window.screens.held
+        waiting = None if behind else window.show_source(arrival.kind, source, identity)
         self._shown = True
 
         def work(progress: Progress) -> Study:
@@ -189,12 +210,15 @@ class Opening:
         def done(study: Study) -> None:
             if waiting is window.page:
                 window.attach(study)
+            else:
+                window.tell(f"“{study.title}” is ready, under {study.patient.display_name}.")
+            self._check_date(request, source.origin.acquired_at)
             self.next()
 
         def ended() -> None:
             if waiting is window.page and window.editor is None:
                 window.go_home()
-            window.sidebar.refresh()
+            window.catch_up()
             self._store.filing.discard(arrival.intake.id)
 
         window.jobs.start(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import getpass
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QListWidget, QWidget
@@ -120,6 +121,8 @@ def manage(window: MainWindow) -> None:
     names = [operator.name for operator in window.store.operators.all()]
     if len(names) == 1:
         work_as(window, names[0])
+    elif window.store.database.operator not in names:
+        work_as(window, getpass.getuser())
 
 
 def work_as(window: MainWindow, name: str) -> None:

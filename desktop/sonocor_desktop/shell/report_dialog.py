@@ -2,28 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QImage, QPageSize
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtGui import QPageSize
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
-from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit
 
 from sonocor.core.errors import SonocorError
-from sonocor.core.progress import Progress
-from sonocor.report.compose import report_pdf
+from sonocor.exchange.trail import log_transfer
 from sonocor.report.pdf import save_pdf
+from sonocor.study.database import StoreError
+from sonocor.study.editor import Editor
 from sonocor.study.kinds import KINDS
 from sonocor.study.settings import Letterhead
-from sonocor.study.signing import Signature, SignedReport, unfinished
-from sonocor.study.store import Store
-from sonocor.study.study import Study
+from sonocor.study.signing import SignedReport
 from sonocor_desktop.jobs import explain
 from sonocor_desktop.shell.operators import add_operator
+from sonocor_desktop.shell.preview import Preview, prepare, visit_of
 from sonocor_desktop.shell.sign_dialog import SignDialog
 from sonocor_desktop.widgets.panels import (
     STRETCH,
+    TextBox,
     ask_save_path,
     button,
     column,
@@ -32,29 +34,11 @@ from sonocor_desktop.widgets.panels import (
     row,
     set_role,
 )
-from sonocor_desktop.widgets.pdf_view import PdfView, page_images, print_pdf
+from sonocor_desktop.widgets.pdf_view import PdfView, print_pdf
 from sonocor_desktop.workspace import Workspace
 
 if TYPE_CHECKING:
     from sonocor_desktop.shell.window import MainWindow
-
-
-@dataclass(frozen=True)
-class Preview:
-    """The report on the screen, which is exactly what is signed, saved, printed or sent."""
-
-    studies: list[Study]
-    pdf: bytes
-    pages: list[QImage]
-    signature: Signature | None
-    unfinished: list[str]
-
-
-def visit_studies(store: Store, study: Study) -> list[Study]:
-    """The studies of a visit, in the order of its report."""
-    entries = [e for e in store.worklist.of_patient(study.patient_key) if e.day == study.day]
-    entries.sort(key=lambda entry: list(KINDS).index(entry.kind))
-    return [study if entry.id == study.id else store.load(entry.id) for entry in entries]
 
 
 class ReportDialog(QDialog):
@@ -72,7 +56,8 @@ class ReportDialog(QDialog):
         self.scope = QComboBox()
         self.scope.setAccessibleName("Which report")
         self.indication = QLineEdit(study.indication, placeholderText="Why the test was done")
-        self.conclusion = QPlainTextEdit(study.conclusion_text, tabChangesFocus=True)
+        self.conclusion = TextBox(study.conclusion_text)
+        self.indication.setAccessibleName("Indication")
         self.conclusion.setAccessibleName("Conclusion")
         self._redraft = button("Use the drafted summary", lambda: self._conclude(None), "link")
         self._confirm = button("It still holds", self._confirm_conclusion, "link")
@@ -111,6 +96,7 @@ class ReportDialog(QDialog):
         self.indication.textEdited.connect(self._typed)
         self.conclusion.textChanged.connect(self._typed)
         self.scope.activated.connect(self._save_texts)
+        workspace.edited.connect(self._study_changed)
         self._list_scopes()
         self._render()
         self.conclusion.setFocus()
@@ -125,6 +111,10 @@ class ReportDialog(QDialog):
         if path := ask_save_path(self, "Save the report", name, "PDF"):
             try:
                 save_pdf(preview.pdf, path)
+                status = preview.signature.status if preview.signature else "Draft"
+                action = f"Report ({status}) saved as PDF to {path.name}"
+                with suppress(StoreError):  # a full store does not keep a report from going out
+                    log_transfer(self._window.store, [s.id for s in preview.studies], action)
             except SonocorError as error:
                 self._say(str(error), "alarm")
             else:
@@ -146,11 +136,10 @@ class ReportDialog(QDialog):
         first = "No one is set up to sign yet. Enter the signer's name, and choose a password."
         if not store.operators.signers():
             add_operator(self, store, first, signs=True)
-        if store.operators.signers() and SignDialog(self, self._window, preview.studies).run():
-            self._amending = False
+        if store.operators.signers():
+            if SignDialog(self, self._window, preview.studies).run():
+                self._amending = False
             self._window.reload()
-            self._list_scopes()
-            self._render()
 
     def done(self, result: int) -> None:
         if self._typing.isActive():
@@ -158,12 +147,23 @@ class ReportDialog(QDialog):
         self._window.jobs.cancel_all(self)
         super().done(result)
 
+    def _study_changed(self) -> None:
+        """Follow each change, whether it was typed here or came from a job behind the dialog."""
+        if self._typing.isActive() or not self.isVisible():
+            return
+        study = self._editor.study
+        if study.conclusion is None and study.conclusion_text != self.conclusion.toPlainText():
+            with QSignalBlocker(self.conclusion):
+                self.conclusion.setPlainText(study.conclusion_text)
+        self._list_scopes()
+        self._render()
+
     def _list_scopes(self) -> None:
         store, study = self._window.store, self._editor.study
         chosen = self.scope.currentData()
         self.scope.clear()
         self.scope.addItem(f"This study: {study.title}", "study")
-        visit = [e.id for e in store.worklist.of_patient(study.patient_key) if e.day == study.day]
+        visit = [entry.id for entry in visit_of(store, study)]
         if len(visit) > 1 and study.id in visit:
             self.scope.addItem(f"The whole visit: {len(visit)} studies", "visit")
         self._signed = store.reports.of_study(study.id)
@@ -181,16 +181,21 @@ class ReportDialog(QDialog):
 
     def _save_texts(self) -> None:
         self._typing.stop()
-        text = self.conclusion.toPlainText()
-        if self.conclusion.document().isModified() and text != self._editor.study.conclusion_text:
-            self._workspace.change(lambda editor: editor.conclude(text))
-        self._workspace.amend("Edit the indication", indication=self.indication.text().strip())
-        self._render()
+        text, indication = self.conclusion.toPlainText(), self.indication.text().strip()
+        typed = self.conclusion.document().isModified()
+
+        def save(editor: Editor) -> None:
+            try:
+                if typed and text != editor.study.conclusion_text:
+                    editor.conclude(text)
+            finally:
+                editor.amend("Edit the indication", indication=indication)
+
+        self._workspace.change(save)
 
     def _conclude(self, text: str | None) -> None:
-        self._workspace.change(lambda editor: editor.conclude(text))
-        self.conclusion.setPlainText(self._editor.study.conclusion_text)
         self._save_texts()
+        self._workspace.change(lambda editor: editor.conclude(text))
 
     def _confirm_conclusion(self) -> None:
         self._conclude(self.conclusion.toPlainText())
@@ -198,6 +203,7 @@ class ReportDialog(QDialog):
     def _amend(self) -> None:
         self._amending = True
         self._lock(False)
+        self._say("The signed report stands until you change something.", "muted")
         self.conclusion.setFocus()
 
     def _outdate(self) -> None:
@@ -210,17 +216,7 @@ class ReportDialog(QDialog):
         scope, dpi = self.scope.currentData(), self.view.dpi
         earlier = self._signed[scope] if isinstance(scope, int) else None
 
-        def work(progress: Progress) -> Preview:
-            studies = visit_studies(store, study) if scope == "visit" else [study]
-            signed = earlier or (store.reports.current(studies) if saved else None)
-            if signed:
-                pdf, reasons = store.reports.pdf(signed.key), []
-            else:
-                pdf = report_pdf(studies, store.settings.get(Letterhead))
-                reasons = unfinished(studies) + ["Some changes are not saved."] * (not saved)
-            pages = list(page_images(pdf, dpi, progress))
-            return Preview(studies, pdf, pages, signed.signature if signed else None, reasons)
-
+        work = partial(prepare, store, study, saved, earlier or scope, dpi)
         self._outdate()
         self._lock(earlier is not None or self.conclusion.isReadOnly())
         self._redraft.setVisible(study.conclusion is not None)
@@ -232,13 +228,17 @@ class ReportDialog(QDialog):
     def _show(self, preview: Preview) -> None:
         self.preview = preview
         self.view.show_pages(preview.pages)
-        for widget in self.outputs:
+        for widget in self.outputs[:2]:
             widget.setEnabled(True)
+        for widget in self.outputs[2:]:  # DICOM would file it under the study's present patient
+            widget.setEnabled(not preview.outdated)
         self.sign_button.setEnabled(not preview.signature and not preview.unfinished)
         archived = isinstance(self.scope.currentData(), int)
         self._lock(archived or (preview.signature is not None and not self._amending))
         self.amend_button.setEnabled(not archived)
-        if preview.signature:
+        if preview.outdated:
+            self._say("The study or its patient has changed since this was signed.", "warning")
+        elif preview.signature:
             self._say(preview.signature.statement, "good")
         elif preview.unfinished:
             self._say("Before signing:\n• " + "\n• ".join(preview.unfinished[:5]), "warning")
@@ -266,6 +266,6 @@ class ReportDialog(QDialog):
 
 
 def show_report(window: MainWindow) -> None:
-    if isinstance(window.page, Workspace) and window.editor:
+    if isinstance(window.page, Workspace) and window.editor and not window.screens.held:
         window.reload()
         ReportDialog(window, window.page).open()

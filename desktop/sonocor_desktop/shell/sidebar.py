@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from sonocor.study.kinds import KINDS
+from sonocor.study.patients import Patient
 from sonocor.study.store import Store
 from sonocor.study.worklist import STATUSES, Entry
 from sonocor_desktop import theme
@@ -80,6 +81,7 @@ class Sidebar(QFrame):
         self._limit = PAGE_SIZE
         self._current: str | int | None = None
         self.search = QLineEdit(placeholderText="Name, ID or date", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find a patient")
         self.filter = QComboBox()
         self.filter.setAccessibleName("Worklist")
         self.filter.addItem("All studies")
@@ -102,7 +104,7 @@ class Sidebar(QFrame):
         self._typing = QTimer(self, singleShot=True, interval=120)
         self._typing.timeout.connect(self._new_search)
         self.search.textChanged.connect(lambda: self._typing.start())
-        self.search.returnPressed.connect(self.list.setFocus)
+        self.search.returnPressed.connect(self._go_to_list)
         self.filter.currentIndexChanged.connect(self._new_search)
         self.list.itemClicked.connect(self._choose)
         self.list.itemActivated.connect(self._choose)
@@ -117,14 +119,18 @@ class Sidebar(QFrame):
         choice, text = self.filter.currentData(), self.search.text()
         status = choice if choice in STATUSES else None
         entries = self._store.worklist.search(text, status, choice == "bin", self._limit)
-        patients: dict[int, list[Entry]] = {}
+        patients: dict[Patient, list[Entry]] = {}
         for entry in entries:
-            patients.setdefault(entry.patient.key, []).append(entry)
+            patients.setdefault(entry.patient, []).append(entry)
+        # A patient who has just been entered has no study to be found by.
+        matching = self._store.patients.search(text) if text.strip() and not choice else []
+        for patient in matching:
+            patients.setdefault(patient, [])
         position = self.list.verticalScrollBar().value()
         self.list.clear()
-        for key, studies in patients.items():
-            identity = studies[0].patient.identity
-            self._add(identity.display_name, identity.details or "No details", "", key)
+        for patient, studies in patients.items():
+            identity = patient.identity
+            self._add(identity.display_name, identity.details or "No details", "", patient.key)
             for entry in sorted(studies, key=lambda each: each.day, reverse=True):
                 detail = f"{KINDS[entry.kind].name.split()[-1]} · {entry.day:%d %b %Y}"
                 self._add(entry.title, detail[0].upper() + detail[1:], entry.status, entry.id)
@@ -132,7 +138,7 @@ class Sidebar(QFrame):
         self.list.verticalScrollBar().setValue(position)
         self.select(self._current)
         self._more.setVisible(len(entries) == self._limit)
-        self._empty.setVisible(not entries)
+        self._empty.setVisible(not patients)
         self._empty.setText(
             "No study matches." if text or choice else "Studies that you open are kept here."
         )
@@ -157,7 +163,13 @@ class Sidebar(QFrame):
         target = item.data(_TARGET)
         (self.study_chosen if isinstance(target, str) else self.patient_chosen).emit(target)
 
+    def _go_to_list(self) -> None:
+        self._new_search()
+        self.list.setCurrentRow(0)
+        self.list.setFocus()
+
     def _new_search(self) -> None:
+        self._typing.stop()
         self._limit = PAGE_SIZE
         self.refresh()
         self.list.scrollToTop()

@@ -1,12 +1,26 @@
 """Where the window says what it is doing, and what went wrong."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from sonocor_desktop.jobs import Job, JobRunner
-from sonocor_desktop.widgets.panels import button, column, label, row
+from sonocor_desktop.widgets.panels import ElidedLabel, button, choose, column, label, row
 
 _MOST_MESSAGES = 4
+
+
+class Remark(ElidedLabel):
+    """What was just done, for ten seconds."""
+
+    def __init__(self) -> None:
+        super().__init__("muted")
+        self.setContentsMargins(8, 0, 0, 0)
+        self._fading = QTimer(self, singleShot=True, interval=10_000)
+        self._fading.timeout.connect(self.clear)
+
+    def say(self, text: str) -> None:
+        self.setText(text)
+        self._fading.start()
 
 
 class MessageBar(QFrame):
@@ -16,7 +30,7 @@ class MessageBar(QFrame):
         super().__init__()
         self.messages: list[str] = []
         self._text = label(role="alarm", wrap=True)
-        line = row(self._text, button("Dismiss", self.dismiss), margin=6)
+        line = row(self._text, button("Dism&iss", self.dismiss), margin=6)
         line.setStretch(0, 1)
         self.setLayout(column(line))
         self.setProperty("role", "bar")
@@ -44,7 +58,7 @@ class JobStatus(QWidget):
         self._title = label(role="muted")
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(160)
-        self.setLayout(row(self._title, self._bar, button("Cancel", self.cancel, "link")))
+        self.setLayout(row(self._title, self._bar, button("Ca&ncel", self.cancel, "link")))
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._show)
         jobs.changed.connect(self._show)
@@ -54,6 +68,12 @@ class JobStatus(QWidget):
         for job in self._shown()[-1:]:
             job.cancel()
         self._show()
+
+    def may_stop(self) -> bool:
+        """Ask before the window closes on a backup, an export or an analysis."""
+        titles = "\n".join(job.title for job in self._shown())
+        question = f"This work is not finished, and will be abandoned:\n\n{titles}"
+        return not titles or choose(self.window(), "Quit Sonocor", question, "Quit anyway") == 0
 
     def _shown(self) -> list[Job]:
         return [job for job in self._jobs.running if job.title and not job.stop.is_set()]
@@ -67,6 +87,7 @@ class JobStatus(QWidget):
         self._timer.start()
         job = jobs[-1]
         others = f" (and {len(jobs) - 1} more)" if len(jobs) > 1 else ""
-        self._title.setText(": ".join(filter(None, (job.title, job.step))) + others)
+        text = ": ".join(filter(None, (job.title, job.step))) + others
+        self._title.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, 520))
         self._bar.setRange(0, 100 if job.share else 0)
         self._bar.setValue(round(100 * job.share))

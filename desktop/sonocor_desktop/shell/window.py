@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import date
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QMainWindow
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import Identity
@@ -19,20 +19,29 @@ from sonocor.study.editor import Editor
 from sonocor.study.patients import Patient
 from sonocor.study.store import Store
 from sonocor.study.study import Study
+from sonocor.study.worklist import Entry
 from sonocor_desktop import theme
 from sonocor_desktop.jobs import JobRunner
 from sonocor_desktop.shell import loading
 from sonocor_desktop.shell.banner import Banner
 from sonocor_desktop.shell.menus import Menus
-from sonocor_desktop.shell.opening import Opening, Request
+from sonocor_desktop.shell.open_studies import OpenStudies
+from sonocor_desktop.shell.opening import Opening, Request, demo_requests
 from sonocor_desktop.shell.preferences import Preferences
+from sonocor_desktop.shell.screens import Screens
 from sonocor_desktop.shell.sidebar import Sidebar
-from sonocor_desktop.shell.status import JobStatus, MessageBar
+from sonocor_desktop.shell.status import JobStatus, MessageBar, Remark
 from sonocor_desktop.shell.welcome import Welcome
-from sonocor_desktop.widgets.panels import choose, column, frame, label, row
+from sonocor_desktop.widgets.panels import (
+    ask_open_paths,
+    choose,
+    column,
+    frame,
+    label,
+    row,
+    set_role,
+)
 from sonocor_desktop.workspace import Page, Workspace
-
-_RECENT_STUDIES = 4  # how many keep their undo steps while another is on screen
 
 
 class MainWindow(QMainWindow):
@@ -43,34 +52,28 @@ class MainWindow(QMainWindow):
         self.store = store
         self.jobs = JobRunner(self)
         self.patient: Patient | None = None
-        self._editors: dict[str, Editor] = {}
-        self._pages: dict[str, Page] = {}
-        self._listed: tuple[object, ...] = ()
+        self._studies = OpenStudies(store)
+        self._listed: Entry | None = None
         self.preferences = store.settings.get(Preferences)
         if self.preferences.operator in (each.name for each in store.operators.all()):
             store.database.operator = self.preferences.operator
         self._apply_theme()
 
         self.welcome = Welcome(self, self.browse, self.open_demo)
-        self.page: Page = self.welcome
+        self.screens = Screens(self.jobs, self.welcome)
         self.menus = Menus(self)
         self.sidebar = Sidebar(store)
         self.banner = Banner(self.menus.patient, self.menus.additions, self.menus.report)
         self.messages = MessageBar()
         self.job_status = JobStatus(self.jobs)
         self.saved = label(role="muted")
-        self._said = label(role="muted")
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.welcome)
-        middle = column(self.banner, self.messages, self._stack, spacing=0)
+        self._said = Remark()
+        middle = column(self.banner, self.messages, self.screens, spacing=0)
         middle.setStretch(2, 1)
         self.setCentralWidget(frame(row(self.sidebar, middle, spacing=1), ""))
-        self._said.setMinimumWidth(1)
         self.statusBar().addWidget(self._said, 1)
         for widget in (self.job_status, self.saved, self.menus.operator_button):
             self.statusBar().addPermanentWidget(widget)
-        self._fading = QTimer(self, singleShot=True, interval=10_000)
-        self._fading.timeout.connect(self._said.clear)
 
         self.jobs.failed.connect(self.warn)
         self.sidebar.study_chosen.connect(self.show_study)
@@ -89,12 +92,15 @@ class MainWindow(QMainWindow):
             QTimer.singleShot(100, self, lambda: self.jobs.start("", loading.warm_up))
 
     @property
+    def page(self) -> Page:
+        return self.screens.page
+
+    @property
     def editor(self) -> Editor | None:
         return self.page.editor if isinstance(self.page, Workspace) else None
 
     def tell(self, text: str) -> None:
-        self._said.setText(text)
-        self._fading.start()
+        self._said.say(text)
 
     def warn(self, text: str) -> None:
         self.messages.add(text)
@@ -110,34 +116,27 @@ class MainWindow(QMainWindow):
 
     # Opening files
 
-    def ask_files(self, title: str) -> list[Path]:
-        return [Path(name) for name in QFileDialog.getOpenFileNames(self, title)[0]]
-
     def browse(self, **how: Any) -> None:
-        self.open_files(self.ask_files("Open recordings or images"), **how)
+        self.open_files(ask_open_paths(self, "Open recordings or images"), **how)
 
     def open_files(self, paths: Sequence[Path], **how: Any) -> None:
         """Open files, with any of the fields of `Request`."""
-        Opening(self, [Request(Path(path), **how) for path in paths]).next()
+        if self.acceptDrops():
+            Opening(self, [Request(Path(path), **how) for path in paths]).next()
+        else:
+            self.warn("Files cannot be opened while a backup is being restored.")
 
     def add_files(self, paths: Sequence[Path] = ()) -> None:
         patient, day = self.patient, self.editor.study.day if self.editor else None
         title = f"Add to {patient.identity.display_name}" if patient else "Open"
-        self.open_files(paths or self.ask_files(title), patient=patient, day=day)
+        self.open_files(paths or ask_open_paths(self, title), patient=patient, day=day)
 
     def open_demo(self, kind: str) -> None:
-        def simulate(_: Progress) -> list[Request]:
-            with loading.IMPORTING:
-                demo = loading.load("sonocor.training.demo")
-                cases = demo.write_demos(self.store.folder / "demo", (kind,))
-            today = date.today()
-            return [
-                Request(case.path, case.kind, day=today, title=case.title, prepare=case.prepare)
-                for case in cases
-            ]
-
         self.jobs.start(
-            "Simulating", simulate, lambda cases: Opening(self, cases).next(), key="demo"
+            "Simulating",
+            lambda _: demo_requests(self.store, kind),
+            lambda requests: Opening(self, requests).next(),
+            key="demo",
         )
 
     def come_forward(self, paths: Sequence[Path]) -> None:
@@ -164,34 +163,33 @@ class MainWindow(QMainWindow):
 
     def show_page(self, name: str) -> None:
         def show(module: Any) -> None:
-            if name not in self._pages:
-                self._pages[name] = module.PAGE(self)
-            self._show(self._pages[name])
+            if name not in self.screens.kept:
+                self.screens.kept[name] = module.PAGE(self)
+            self._show(self.screens.kept[name])
 
-        self._go("", lambda _: loading.load(f"sonocor_desktop.{name}.page"), show)
+        self.screens.load("", lambda _: loading.load(f"sonocor_desktop.{name}.page"), show)
 
     def show_patient(self, key: int) -> None:
         def show(module: Any) -> None:
             self._show(module.PatientPage(self, key), self.store.patients.get(key))
 
-        self._go("", lambda _: loading.load("sonocor_desktop.shell.patient_page"), show)
+        self.screens.load("", lambda _: loading.load("sonocor_desktop.shell.patient_page"), show)
 
     def show_study(self, study_id: str) -> None:
         if self.editor and self.editor.study.id == study_id:
-            self.jobs.cancel_all(self._stack)
+            self.jobs.cancel_all(self.screens)
             return
-        known = self._editors.get(study_id)
 
         def load(_: Progress) -> Study:
             loading.workspace_class(self.store.entry(study_id).kind)
-            return self.store.refreshed(known.study) if known else self.store.load(study_id)
+            return self._studies.load(study_id)
 
         def show(study: Study) -> None:
             self.show_source(study.kind, study.source, study.patient)
             self.attach(study)
-            self.sidebar.refresh()
 
-        self._go("Opening the study", load, show)
+        # After a failure too, the list must mark the study that is on the screen.
+        self.screens.load("Opening the study", load, show, ended=self.sidebar.refresh)
 
     def show_source(self, kind: str, source: Any, identity: Identity) -> Page:
         """Show a recording or image whose analysis has yet to arrive."""
@@ -199,19 +197,12 @@ class MainWindow(QMainWindow):
         workspace.edited.connect(self._edited)
         self._show(workspace)
         self.banner.show_patient(identity, "Analysing…", "")
-        self.banner.show()
         return workspace
 
     def attach(self, study: Study) -> None:
         """Give the workspace in front its study."""
         assert isinstance(self.page, Workspace)
-        editor = self._editors.pop(study.id, None) or Editor(self.store, study)
-        editor.study = study
-        self._editors[study.id] = editor
-        for old in list(self._editors)[:-_RECENT_STUDIES]:
-            if self._editors[old].saved:
-                del self._editors[old]
-        self.page.attach(editor)
+        self.page.attach(self._studies.editor_of(study))
         self.update_chrome()
 
     def reload(self) -> None:
@@ -224,18 +215,33 @@ class MainWindow(QMainWindow):
             self.update_chrome()
         self.sidebar.refresh()
 
+    def catch_up(self) -> None:
+        """Show a study that a job has added, without disturbing work that it has no bearing on."""
+        study = self.editor.study if self.editor else None
+        if isinstance(self.page, Workspace) and (
+            study is None or study.revision == self.store.entry(study.id).revision
+        ):
+            self.sidebar.refresh()
+        else:
+            self.reload()
+
+    def finish_typing(self) -> None:
+        """Have the field that is being typed in hand over its text, as it does when it is left."""
+        if (field := self.focusWidget()) and field.hasFocus():
+            field.clearFocus()
+            field.setFocus()
+
     def close_studies(self) -> bool:
         """Save and let go of every open study. False if the user would rather keep trying."""
+        self.finish_typing()
         try:
-            for editor in self._editors.values():
-                if not editor.saved:
-                    editor.save()
+            self._studies.save()
         except SonocorError as error:
             question = f"Some changes are not saved. {error}"
             if choose(self, "Unsaved changes", question, "Discard the changes") is None:
                 return False
         self.go_home()
-        self._editors.clear()
+        self._studies.forget()
         return True
 
     def update_chrome(self) -> None:
@@ -246,31 +252,20 @@ class MainWindow(QMainWindow):
             self.patient = entry.patient
         self.menus.update_for(entry)
         self.sidebar.select(entry.id if entry else self.patient.key if self.patient else None)
-        self.banner.setVisible(self.patient is not None)
-        self.saved.setText("" if not editor else "Saved" if editor.saved else "NOT SAVED")
+        unsaved = bool(self._studies.unsaved)
+        self.saved.setText("NOT SAVED" if unsaved else "Saved" * bool(editor))
+        set_role(self.saved, "alarm" if unsaved else "muted")
+        self._listed = entry
         if editor and entry:
-            about = f"{entry.title} · {entry.day:%d %b %Y} · {entry.status.capitalize()}"
-            badge = "In the bin" if entry.binned else "Synthetic data" * editor.study.synthetic
-            self.banner.show_patient(entry.patient.identity, about, badge)
-            self._listed = (entry.status, entry.title, entry.day)
+            self.banner.show_study(entry, editor.study.synthetic)
         elif self.patient:
             self.banner.show_patient(self.patient.identity, "", "")
-
-    def _go(self, title: str, load: Callable[[Progress], Any], show: Callable[[Any], None]) -> None:
-        """Change the screen when a job has loaded the next. The latest request wins."""
-        self.jobs.start(title, load, show, owner=self._stack, key="screen")
+        self.banner.setVisible(self.patient is not None or isinstance(self.page, Workspace))
 
     def _show(self, page: Page, patient: Patient | None = None) -> None:
-        self.jobs.cancel_all(self._stack)
-        old, self.page, self.patient = self.page, page, patient
-        self._stack.addWidget(page)
-        self._stack.setCurrentWidget(page)
-        if old is not page:
-            self._stack.removeWidget(old)
-            if old is not self.welcome and old not in self._pages.values():
-                self.jobs.cancel_all(old)
-                old.release()
-                old.deleteLater()
+        self.finish_typing()
+        self.patient = patient
+        self.screens.bring(page)
         if not isinstance(page, Workspace):
             page.refresh()
         self.menus.show_menu_of(page)
@@ -278,10 +273,15 @@ class MainWindow(QMainWindow):
         page.setFocus()
 
     def _edited(self) -> None:
+        if self.editor and self.editor.saved:
+            with suppress(SonocorError):  # there is room again for the other studies' changes
+                self._studies.save()
         before = self._listed
         self.update_chrome()
-        if self._listed != before:
+        if (now := self._listed) and before and replace(now, revision=before.revision) != before:
             self.sidebar.refresh()
+            if (before.status, now.status) == ("signed", "draft"):
+                self.tell("This study was signed. It is now a draft, until you undo or sign again.")
 
     # Preferences
 
@@ -295,8 +295,7 @@ class MainWindow(QMainWindow):
     def set_dark(self, dark: bool) -> None:
         self.prefer(dark=dark)
         self._apply_theme()
-        for page in {self.page, *self._pages.values()}:
-            page.retheme()
+        self.screens.retheme()
         self.update_chrome()
 
     def _apply_theme(self) -> None:
@@ -304,11 +303,10 @@ class MainWindow(QMainWindow):
         theme.apply(system if self.preferences.dark is None else self.preferences.dark)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self.close_studies():
+        if (event.spontaneous() and not self.job_status.may_stop()) or not self.close_studies():
             event.ignore()
             return
         self.prefer(geometry=self.saveGeometry().data())
         self.hide()
-        for page in self._pages.values():
-            page.release()
+        self.screens.release()
         self.jobs.shut_down()

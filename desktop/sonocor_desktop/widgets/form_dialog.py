@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from sonocor.core.errors import SonocorError
@@ -21,14 +22,15 @@ class FormDialog(QDialog):
         self.problem = label(role="alarm", wrap=True)
         self.problem.hide()
         explanation = label(note, "muted", wrap=True)
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.buttons = QDialogButtonBox()
+        self.buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
         self.go = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
         self.go.setProperty("role", "primary")
-        self.go.setDefault(True)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         parts = (explanation, self.form, self.problem, self.buttons)
         self.setLayout(column(*parts, margin=16, spacing=12))
+        self.go.setDefault(True)  # which counts only once the button is in the dialog
         explanation.setVisible(bool(note))
 
     def add_text(self, name: str, text: str = "", *, secret: bool = False) -> QLineEdit:
@@ -38,6 +40,16 @@ class FormDialog(QDialog):
             field.setEchoMode(QLineEdit.EchoMode.Password)
         self.form.addRow(name, field)
         return field
+
+    def setVisible(self, visible: bool) -> None:
+        """Start in the first field. Qt would start on the button, which a typed space presses."""
+        if visible and self.focusWidget() is None:
+            for child in self.findChildren(QWidget):
+                takes_focus = child.focusPolicy() & Qt.FocusPolicy.TabFocus and child.isEnabled()
+                if takes_focus and not self.buttons.isAncestorOf(child):
+                    child.setFocus()
+                    break
+        super().setVisible(visible)
 
     def run(self, commit: Callable[[], object] = lambda: None) -> bool:
         """Show the dialog until `commit` succeeds or the user cancels."""

@@ -1,10 +1,11 @@
 """The small parts that panels and dialogs are built from. Text in them is never read as markup."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QEvent, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import QCoreApplication, QEvent, QStandardPaths, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFileDialog,
@@ -15,8 +16,10 @@ from PySide6.QtWidgets import (
     QLayout,
     QMenu,
     QMessageBox,
+    QPlainTextEdit,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -38,6 +41,35 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     return widget
+
+
+class ElidedLabel(QLabel):
+    """One line from the left, in any script, that ends in an ellipsis if it does not fit."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, box.width())
+        left = Qt.AlignmentFlag.AlignAbsolute | Qt.AlignmentFlag.AlignVCenter
+        with QPainter(self) as painter:
+            painter.drawText(box, left, text)
+
+
+class TextBox(QPlainTextEdit):
+    """Several lines of text, which Tab leaves."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, tabChangesFocus=True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The Alt key of a button that is disabled just now does not type its letter."""
+        letter = event.text().isascii() and event.text().isalpha()
+        if not (letter and event.modifiers() == Qt.KeyboardModifier.AltModifier):
+            super().keyPressEvent(event)
 
 
 def button(text: str, slot: Callable[[], object], role: str = "") -> QPushButton:
@@ -149,23 +181,56 @@ class FactList(QWidget):
 
 def choose(parent: QWidget, title: str, text: str, *answers: str) -> int | None:
     """Ask a question. Returns the index of the answer, or None for Cancel, the default."""
-    box = QMessageBox(QMessageBox.Icon.Question, title, text, parent=parent)
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    box.setDefaultButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
     box.exec()
     box.deleteLater()
     return next((i for i, each in enumerate(buttons) if each is box.clickedButton()), None)
 
 
+_last_folders: dict[str, Path] = {}
+
+
+def _folder(purpose: str) -> Path:
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    choices = (_last_folders.get(purpose), Path(documents))
+    return next((folder for folder in choices if folder and folder.is_dir()), Path.home())
+
+
 def ask_save_path(parent: QWidget, title: str, name: str, description: str) -> Path | None:
-    """Ask where to save a file. `name` is the suggestion, and may hold a user's text."""
-    safe = "".join(c if c.isalnum() or c in " ._-" else "_" for c in name).lstrip(". ")
-    pattern = f"{description} (*{Path(safe).suffix})"
-    chosen, _ = QFileDialog.getSaveFileName(parent, title, safe, pattern)
-    return Path(chosen) if chosen else None
+    """Ask where to save a file. `name` is the suggestion, and may hold a user's text.
+
+    The answer always has the suggestion's suffix.
+    """
+    safe = Path(re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).lstrip(". "))
+    suggestion = _folder("save") / (safe.stem[:80] + safe.suffix)
+    pattern = f"{description} (*{safe.suffix})"
+    chosen, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), pattern)
+    if not chosen:
+        return None
+    path = Path(chosen)
+    _last_folders["save"] = path.parent
+    if path.suffix.lower() == safe.suffix:
+        return path
+    path = path.with_name(path.name + safe.suffix)
+    if path.exists() and choose(parent, title, f"{path.name} exists already.", "Replace it") != 0:
+        return None
+    return path
 
 
 def ask_open_path(parent: QWidget, title: str, pattern: str) -> Path | None:
-    chosen, _ = QFileDialog.getOpenFileName(parent, title, "", f"{pattern};;All files (*)")
-    return Path(chosen) if chosen else None
+    start = str(_folder("open"))
+    chosen, _ = QFileDialog.getOpenFileName(parent, title, start, f"{pattern};;All files (*)")
+    return _opened([chosen])[0] if chosen else None
+
+
+def ask_open_paths(parent: QWidget, title: str) -> list[Path]:
+    chosen, _ = QFileDialog.getOpenFileNames(parent, title, str(_folder("open")))
+    return _opened(chosen) if chosen else []
+
+
+def _opened(names: Sequence[str]) -> list[Path]:
+    _last_folders["open"] = Path(names[0]).parent
+    return [Path(name) for name in names]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sonocor.core.errors import InputError
+from sonocor.core.files import replacing
 from sonocor.core.origin import Identity, Origin, ReadOptions
 from sonocor.core.progress import Progress, silent
 from sonocor.study.database import StoreError
@@ -76,8 +77,21 @@ def verify(original: Original, folder: Path) -> None:
             intact = False
         if not intact:
             raise StoreError(
-                f"The stored copy of {name} is missing or has changed. Restore it from a backup."
+                f"The stored copy of {name} is missing or has changed. "
+                "Open the file itself again, or restore a backup."
             )
+
+
+def mend(original: Original, folder: Path, twin: Original, twin_folder: Path) -> None:
+    """If the copy is damaged, put in its place a `twin` with the same fingerprint."""
+    try:
+        verify(original, folder)
+    except StoreError:
+        names = {digest: name for name, digest in twin.sha256.items()}
+        for name, digest in original.sha256.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(folder / name) as partial:
+                shutil.copyfile(twin_folder / names[digest], partial)
 
 
 def remove(folder: Path) -> None:

@@ -93,6 +93,13 @@ class Store:
             raise
         return Intake(study_id, original, folder / original.entry)
 
+    def already_holding(self, intake: Intake, kind: str) -> Entry | None:
+        """The study, if any, that was made from the same original, its copy mended if need be."""
+        if entry := self.worklist.made_from(intake.original.fingerprint, kind):
+            held = self.original(entry.id), self.originals_of(entry.id)
+            originals.mend(*held, intake.original, self.originals_of(intake.id))
+        return entry
+
     def add(
         self,
         study: Study,

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pydicom
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -34,7 +36,9 @@ def fill(monkeypatch, tmp_path):
         return dialog.result()
 
     monkeypatch.setattr(FormDialog, "exec", run)
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *a: (str(tmp_path / a[2]), ""))
+    monkeypatch.setattr(
+        QFileDialog, "getSaveFileName", lambda *a: (str(tmp_path / Path(a[2]).name), "")
+    )
     return hands
 
 
@@ -58,15 +62,17 @@ def test_a_dragged_mask_is_black_in_the_deidentified_file(
         qtbot.mousePress(view, Qt.MouseButton.LeftButton, pos=start)
         qtbot.mouseRelease(view, Qt.MouseButton.LeftButton, pos=end)
         qtbot.mouseClick(view, Qt.MouseButton.LeftButton, pos=end)
-        dialog.top_button.click()
-        dialog.top_button.click()
+        for edge in ("top", "right", "top", "right", "bottom", "left"):
+            dialog.edge.setCurrentText(edge)
+            dialog.cover_button.click()
 
     fill.update({ChoiceDialog: lambda dialog: dialog.choices[1].click(), MaskDialog: drag})
     window.exchange("export_study", study)
     settle(window)
     (path,) = tmp_path.glob("ANON-*.sonocor")
     expected = study.source.frame(0).copy()
-    expected[70:81, 60:101] = expected[:6] = 0
+    expected[70:81, 60:101] = expected[:6] = expected[-3:] = 0
+    expected[:, :3] = expected[:, -6:] = 0
     assert (open_study(path).source.frame(0) == expected).all()
     assert window.editor.study.patient.patient_id == path.stem
 

@@ -45,6 +45,8 @@ def test_an_edit_on_a_full_disk_is_kept_and_saved_later(
         assert "disk is full" in window.messages.messages[0]
         assert window.saved.text() == "NOT SAVED"
         assert window.store.load(study_id).conclusion is None
+        window.go_home()
+        assert window.saved.text() == "NOT SAVED"
         answer(QMessageBox, press("Cancel"))
         assert not window.close()
     assert window.close()

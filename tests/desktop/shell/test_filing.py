@@ -79,6 +79,22 @@ def test_a_study_moves_to_a_patient_picked_from_the_list(window, workspace, answ
     assert window.editor.study.patient == clinic.OTHER
 
 
+def test_an_unidentified_patients_page_goes_with_their_studies(
+    window, open_study, answer, settle, tmp_path
+):
+    known = window.store.patients.add(clinic.OTHER)
+    binned = open_study(clinic.picture(tmp_path / "a.png")).editor.study
+    open_study(clinic.picture(tmp_path / "b.png", 1), patient=window.patient)
+    window.store.filing.set_binned(binned.id, True)
+    window.menus.history.trigger()
+    settle(window)
+    answer(PatientDialog, lambda dialog: (dialog.matches.setCurrentRow(0), dialog.accept()))
+    window.menus.patient.trigger()
+    settle(window)
+    assert window.patient == window.store.entry(binned.id).patient == known
+    assert window.page.visits.topLevelItemCount() == 1
+
+
 def test_the_bin_search_and_worklist(window, workspace, settle, qtbot):
     study_id, sidebar = window.editor.study.id, window.sidebar
     window.menus.bin.trigger()

@@ -1,5 +1,6 @@
 import threading
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox
 
 from sonocor.core.origin import Identity
 from sonocor.study.kinds import modality
+from sonocor_desktop.shell.patient_dialog import PatientDialog
 from support import clinic
 
 
@@ -25,10 +27,10 @@ def names(monkeypatch):
     plaque = type(modality("plaque"))
     read = plaque.read
 
-    def names(identity):
+    def names(identity, **more):
         def read_named(self, path, options):
             image = read(self, path, options)
-            return replace(image, origin=replace(image.origin, identity=identity))
+            return replace(image, origin=replace(image.origin, identity=identity, **more))
 
         monkeypatch.setattr(plaque, "read", read_named)
 
@@ -83,9 +85,12 @@ def test_bad_files_get_messages_and_other_work_is_untouched(window, workspace, s
     assert len(window.sidebar.shown()) == 1
 
 
-def test_the_same_file_again_opens_its_study(window, workspace, open_study, tmp_path):
+def test_the_same_file_again_opens_its_study_and_mends_the_stored_copy(
+    window, workspace, open_study, tmp_path
+):
     study = window.editor.study
-    window.go_home()
+    window.close_studies()
+    (window.store.originals_of(study.id) / "scan.png").write_bytes(b"damaged")
     again = open_study((tmp_path / "scan.png").rename(tmp_path / "renamed.png"))
     assert again.state == study.state
     assert window.sidebar.shown() == [study.id]
@@ -104,6 +109,42 @@ def test_a_file_that_names_someone_else_is_queried(
     window.add_files([clinic.picture(tmp_path / "b.png", 1)])
     settle(window)
     assert [entry.patient.identity for entry in window.store.worklist.search()[:-1]] == owners
+
+
+def test_a_named_file_does_not_slip_into_an_unidentified_visit(
+    window, names, answer, press, open_study, settle, tmp_path
+):
+    open_study(clinic.picture(tmp_path / "a.png"))
+    names(clinic.OTHER)
+    answer(QMessageBox, press("own identity"))
+    window.add_files([clinic.picture(tmp_path / "b.png", 1)])
+    settle(window)
+    assert window.editor.study.patient == clinic.OTHER
+
+
+def test_typed_details_are_checked_against_what_the_files_name(
+    window, names, answer, press, open_study, tmp_path
+):
+    def overtype(dialog):
+        dialog.name.setText(clinic.PATIENT.name)
+        dialog.accept()
+        dialog.reject()
+
+    names(clinic.OTHER)
+    open_study(clinic.picture(tmp_path / "a.png"))
+    answer(PatientDialog, overtype)
+    answer(QMessageBox, press("Cancel"))
+    window.menus.patient.trigger()
+    assert window.patient.identity == clinic.OTHER
+
+
+def test_an_old_recording_that_joins_a_visit_is_pointed_out(
+    window, workspace, names, settle, tmp_path
+):
+    names(Identity(), acquired_at=datetime(2020, 2, 3))
+    window.add_files([clinic.picture(tmp_path / "b.png", 1)])
+    settle(window)
+    assert "recorded on 03 Feb 2020" in window.messages.messages[0]
 
 
 def test_a_known_id_joins_its_patient_unless_the_name_differs(
@@ -126,7 +167,7 @@ def test_a_missing_sampling_rate_is_asked_for_and_remembered(window, answer, ope
 
 
 def test_the_source_shows_during_analysis_and_cancelling_leaves_nothing(
-    window, settle, tmp_path, monkeypatch, qtbot
+    window, settle, tmp_path, monkeypatch, qtbot, answer, press
 ):
     def endless(self, source, progress):
         while True:
@@ -138,6 +179,9 @@ def test_the_source_shows_during_analysis_and_cancelling_leaves_nothing(
     qtbot.waitUntil(lambda: window.page is not window.welcome, timeout=60_000)
     assert window.page.source.width == 120
     assert window.job_status.isVisible()
+    answer(QMessageBox, press("Cancel"))
+    qtbot.keyClick(window, Qt.Key.Key_Q, Qt.KeyboardModifier.ControlModifier)
+    assert window.isVisible()
     window.job_status.cancel()
     settle(window)
     assert window.page is window.welcome

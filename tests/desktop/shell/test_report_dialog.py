@@ -1,10 +1,10 @@
 import pdfplumber
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPageSize
 from PySide6.QtPrintSupport import QPrinter
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
-from sonocor_desktop.shell import report_dialog
 from sonocor_desktop.shell.report_dialog import ReportDialog
 from sonocor_desktop.shell.sign_dialog import SignDialog
 from sonocor_desktop.widgets.form_dialog import FormDialog
@@ -25,7 +25,9 @@ def report(window, settle):
         settle(window)
         return next(d for d in window.findChildren(ReportDialog) if d.isVisible())
 
-    return report
+    yield report
+    for dialog in window.findChildren(ReportDialog):
+        dialog.reject()
 
 
 def write(qtbot, dialog, text):
@@ -38,9 +40,9 @@ def sign_as(password):
 
 
 def test_the_conclusion_reaches_the_saved_pdf(
-    workspace, report, ready, qtbot, monkeypatch, tmp_path
+    window, workspace, report, ready, qtbot, monkeypatch, tmp_path
 ):
-    monkeypatch.setattr(report_dialog, "ask_save_path", lambda *_: tmp_path / "report.pdf")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "report"), ""))
     dialog = report()
     write(qtbot, dialog, "No change since May.")
     assert not dialog.outputs[0].isEnabled()
@@ -49,6 +51,7 @@ def test_the_conclusion_reaches_the_saved_pdf(
     pages = page_texts(tmp_path / "report.pdf")
     assert "No change since May." in "".join(pages)
     assert len(dialog.view.pages) == len(pages)
+    assert "saved as PDF" in window.store.worklist.trail(window.editor.study.id)[-1].action
 
 
 def test_closing_at_once_keeps_what_was_typed(window, workspace, report, qtbot):
@@ -56,6 +59,34 @@ def test_closing_at_once_keeps_what_was_typed(window, workspace, report, qtbot):
     write(qtbot, dialog, "Typed in haste")
     dialog.reject()
     assert window.store.load(window.editor.study.id).conclusion == "Typed in haste"
+
+
+def test_a_file_that_arrives_meanwhile_waits_behind_the_report(
+    window, workspace, report, ready, settle, qtbot, tmp_path
+):
+    dialog = report()
+    window.come_forward([clinic.picture(tmp_path / "next patient.png", 1)])
+    settle(window)
+    write(qtbot, dialog, "Still hers.")
+    ready(dialog)
+    assert window.page is workspace
+    assert window.store.load(window.editor.study.id).conclusion == "Still hers."
+    assert len(window.sidebar.shown()) == 2
+
+
+def test_the_preview_follows_an_edit_from_behind_the_dialog(workspace, report, ready):
+    dialog = report()
+    workspace.edit(clinic.scale(workspace.source))
+    ready(dialog)
+    assert dialog.preview.studies[0].state == workspace.state
+    assert dialog.conclusion.toPlainText() == workspace.editor.study.drafted_conclusion
+
+
+def test_the_key_for_sign_types_nothing_while_the_preview_is_made(workspace, report, qtbot):
+    dialog = report()
+    write(qtbot, dialog, "Normal.")
+    qtbot.keyClick(dialog.conclusion, "s", Qt.KeyboardModifier.AltModifier)
+    assert dialog.conclusion.toPlainText() == "Normal."
 
 
 def test_the_first_signer_is_set_up_signs_and_amends(
@@ -93,6 +124,8 @@ def test_the_first_signer_is_set_up_signs_and_amends(
     dialog.scope.activated.emit(0)
     ready(dialog)
     assert dialog.preview.pdf == first
+    assert [each.isEnabled() for each in dialog.outputs] == [True, True, False, False]
+    assert "has changed since" in dialog.status.text()
 
 
 def test_a_visit_report_waits_for_each_of_its_studies(
