@@ -42,6 +42,9 @@ def take(folder: Path, dark: bool) -> None:
     shoot("start")
     for kind in ("plaque", "doppler", "ecg"):
         window.open_demo(kind)
+        settle(window)
+        if kind == "ecg":
+            window.page.accept()  # the first urgent item
         shoot(kind)
     window.menus.report.trigger()
     settle(window)

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sys
 import threading
 import traceback
 from collections.abc import Callable
@@ -69,9 +70,12 @@ class JobRunner(QObject):
         # Python collects cycles on whichever thread happens to allocate, and a Qt object that is
         # destroyed on a worker's thread crashes the program. So only this thread collects.
         gc.disable()
+        self._modules = 0
         self._collector = QTimer(self, interval=500)
         self._collector.timeout.connect(self._collect)
         self._collector.start()
+        # The window takes Python's lock back many times in one repaint, and waits this long each.
+        sys.setswitchinterval(0.0005)
 
     def start(
         self,
@@ -111,9 +115,13 @@ class JobRunner(QObject):
         self._pool.shutdown()
         self.running.clear()
         self._collector.stop()
+        gc.unfreeze()
         gc.enable()
 
     def _collect(self) -> None:
+        if len(sys.modules) > self._modules + 20:
+            self._modules = len(sys.modules)
+            gc.freeze()  # a library's objects stay for good, and walking them stalls the window
         counts, thresholds = gc.get_count(), gc.get_threshold()
         if due := [age for age in range(3) if counts[age] > thresholds[age]]:
             gc.collect(due[-1])

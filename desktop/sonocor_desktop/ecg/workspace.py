@@ -2,6 +2,7 @@
 
 import textwrap
 
+import scipy.special  # noqa: F401  (the review queue would load it on the window's thread)
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QTabWidget
 

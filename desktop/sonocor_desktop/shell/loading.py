@@ -1,6 +1,5 @@
 """Importing the heavy modules off the window's thread, and before they are asked for."""
 
-import gc
 import importlib
 import threading
 from types import ModuleType
@@ -38,4 +37,3 @@ def warm_up(progress: Progress) -> None:
     for module in _LIKELY:
         progress(0, module)
         load(module)
-    gc.freeze()  # or each full collection would walk through all these modules
