@@ -52,7 +52,9 @@ class _Arrival:
 
 def identity_query(named: Identity, patient: Identity) -> str | None:
     """The question to ask before a file that names one person is filed under another."""
-    both = f"The file names:\n    {named}\n\nThe patient is:\n    {patient}"
+    both = (
+        f"The file says:\n{named if named.known else named.details}\n\nThe patient is:\n{patient}"
+    )
     if clashes := differences(named, patient):
         return f"{both}\n\nThey differ in {' and '.join(clashes)}."
     return both if named.known and not patient.known else None

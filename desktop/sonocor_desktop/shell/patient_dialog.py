@@ -3,6 +3,7 @@
 import calendar
 from datetime import date
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QIntValidator
 from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QWidget
 
@@ -11,6 +12,8 @@ from sonocor.core.origin import SEXES, Identity
 from sonocor.study.patients import Patient, Patients
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from sonocor_desktop.widgets.panels import label, row
+
+_NEW = "Save as a new patient"
 
 
 class PatientDialog(FormDialog):
@@ -24,7 +27,7 @@ class PatientDialog(FormDialog):
         patients: Patients | None = None,
         note: str = "",
     ) -> None:
-        super().__init__(parent, title, note=note)
+        super().__init__(parent, title, _NEW if patients else "Save", note)
         self._patients = patients
         self._found: list[Patient] = []
         self.name = self.add_text("&Name", identity.name)
@@ -38,6 +41,8 @@ class PatientDialog(FormDialog):
         self.month = QComboBox()
         self.month.addItems(["Month", *calendar.month_name[1:]])
         self.month.setCurrentIndex(born.month if born else 0)
+        for part, name in ((self.day, "Day"), (self.month, "Month"), (self.year, "Year")):
+            part.setAccessibleName(f"{name} of birth")
         self.form.addRow("Date of birth", row(self.day, self.month, self.year))
         self.sex = QComboBox()
         for code, word in {"": "Not stated", **SEXES}.items():
@@ -49,6 +54,8 @@ class PatientDialog(FormDialog):
             self.form.addRow(label("Or choose a patient who is on file", "heading"))
             self.form.addRow(self.matches)
             self.matches.setFixedHeight(120)
+            self.matches.setWordWrap(True)  # or a long name would hide the ID and date of birth
+            self.matches.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             self.matches.itemSelectionChanged.connect(self._name_the_button)
             self.matches.itemDoubleClicked.connect(self.accept)
             self.name.textChanged.connect(self._search)
@@ -84,4 +91,4 @@ class PatientDialog(FormDialog):
         self.matches.addItems([str(patient.identity) for patient in self._found])
 
     def _name_the_button(self) -> None:
-        self.go.setText("Use this patient" if self.matches.selectedItems() else "Save")
+        self.go.setText("Use this patient" if self.matches.selectedItems() else _NEW)

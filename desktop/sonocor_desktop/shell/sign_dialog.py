@@ -17,7 +17,7 @@ from sonocor_desktop.workspace import Host
 class SignDialog(FormDialog):
     def __init__(self, parent: QWidget, host: Host, studies: Sequence[Study]) -> None:
         note = (
-            f"Signing freezes this report for {studies[0].patient.display_name}. "
+            f"Signing freezes this report for {studies[0].patient}. "
             "A later change makes an amended version, and this one is kept."
         )
         super().__init__(parent, "Sign the report", "Sign", note)
@@ -38,6 +38,11 @@ class SignDialog(FormDialog):
             ended=lambda: self.buttons.setEnabled(True),
             owner=self,
         )
+
+    def complain(self, text: str) -> None:
+        super().complain(text)
+        self.signer.password.clear()
+        self.signer.password.setFocus()
 
     def reject(self) -> None:
         if self.buttons.isEnabled():  # a signature that is under way cannot be called back

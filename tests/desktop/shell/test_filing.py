@@ -9,7 +9,7 @@ from sonocor.study.settings import Letterhead
 from sonocor.study.store import Store
 from sonocor_desktop import theme
 from sonocor_desktop.shell import clinic as workstation
-from sonocor_desktop.shell import filing
+from sonocor_desktop.shell import filing, operators
 from sonocor_desktop.shell.manual import PAGES, Guide
 from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.shell.window import MainWindow
@@ -69,7 +69,9 @@ def test_undo_from_the_keyboard_lasts_while_another_screen_is_shown(
 def test_a_study_moves_to_a_patient_picked_from_the_list(window, workspace, answer):
     def pick(dialog):
         dialog.name.setText("patient b")
+        assert "new patient" in dialog.go.text()
         dialog.matches.setCurrentRow(0)
+        assert dialog.go.text() == "Use this patient"
         dialog.accept()
 
     window.store.patients.add(clinic.OTHER)
@@ -167,6 +169,17 @@ def test_backup_and_restore_from_the_menu(window, workspace, settle, monkeypatch
     window.show_study(study.id)
     settle(window)
     assert window.page.state == study.state
+
+
+def test_a_removed_operator_is_no_longer_at_work(window, answer):
+    for name in ("First", "Second", "Third"):
+        window.store.operators.add(name)
+    operators.work_as(window, "First")
+    answer(
+        operators.OperatorsDialog, lambda d: (window.store.operators.remove("First"), d.accept())
+    )
+    operators.manage(window)
+    assert window.store.database.operator != "First"
 
 
 def test_the_guide_has_each_page(window):

@@ -102,6 +102,7 @@ def test_the_first_signer_is_set_up_signs_and_amends(
         sign_as("a wrong guess")(dialog)
         qtbot.waitUntil(dialog.buttons.isEnabled, timeout=60_000)
         assert "not the password" in dialog.problem.text()
+        assert dialog.signer.password.text() == ""
         sign_as(clinic.SIGNER.password)(dialog)
 
     dialog = report()
