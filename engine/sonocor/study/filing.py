@@ -9,6 +9,9 @@ from sonocor.study.database import Database
 from sonocor.study.patients import Patient, patient_of
 from sonocor.study.revisions import revise
 
+MOVED = "Move from"
+"""How the trail's line about a move begins. It goes on to name both patients."""
+
 _PATIENT = "SELECT * FROM studies JOIN patients ON patient = key WHERE id = ?"
 
 
@@ -27,7 +30,7 @@ class Filing:
             db.execute("UPDATE studies SET patient = ? WHERE id = ?", (patient.key, study_id))
             for key in (patient.key, before.key):
                 revise(db, key, study_id)
-            action = f"Move from “{before.identity}” to “{patient.identity}”"
+            action = f"{MOVED} “{before.identity}” to “{patient.identity}”"
             self._database.log(db, study_id, action)
 
     def set_binned(self, study_id: str, binned: bool) -> None:

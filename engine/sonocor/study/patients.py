@@ -15,6 +15,9 @@ _PLAIN_LETTERS = str.maketrans("ıłøđ", "ilod")
 _NO_ID = re.compile(r"anon(ymous|ymi[sz]ed)?|unknown|none|n/?a|no ?id|x*|0*|\W*")
 """What scanners and anonymisers put in place of an id. Many people share each."""
 
+DETAILS_CHANGED = "Change patient details"
+"""How the trail's line about a correction begins. It goes on to quote the details."""
+
 
 @dataclass(frozen=True)
 class Patient:
@@ -103,7 +106,7 @@ class Patients:
             return
         if fold(identity.patient_id) != fold(before.patient_id):
             self._check_id_is_free(identity)
-        action = f"Change patient details from “{before}” to “{identity}”"
+        action = f"{DETAILS_CHANGED} from “{before}” to “{identity}”"
         with self._database.writing() as db:
             db.execute(
                 "UPDATE patients SET (name, patient_id, birth_date, sex, folded_id, search) "

@@ -22,11 +22,11 @@ from sonocor.core.origin import Origin, ReadOptions
 from sonocor.core.progress import Progress, silent
 from sonocor.study import codec, originals
 from sonocor.study.database import Database
-from sonocor.study.filing import Filing
+from sonocor.study.filing import MOVED, Filing
 from sonocor.study.kinds import modality
 from sonocor.study.operators import Operators
 from sonocor.study.originals import Original
-from sonocor.study.patients import Patient, Patients, differences, insert_patient
+from sonocor.study.patients import DETAILS_CHANGED, Patient, Patients, differences, insert_patient
 from sonocor.study.revisions import NO_REVISION, revise, update_statuses
 from sonocor.study.settings import Settings
 from sonocor.study.signing import Reports, Signature, insert_report
@@ -212,12 +212,26 @@ class Store:
         return codec.decode(row["state"], modality(entry.kind).state_type, arrays.__getitem__)
 
     def past(self, study_id: str) -> Past:
-        """What another store needs, beside the study itself, to hold it whole."""
+        """What another store needs, beside the study itself, to hold it whole.
+
+        If it was once filed under someone else, that person is not given away: the reports signed
+        until the move stay here, and so do the trail's lines that quote a patient's details.
+        """
+        trail = self.worklist.trail(study_id)
+        moved_at = max((line.at for line in trail if line.action.startswith(MOVED)), default=None)
+        if moved_at:
+            trail = [
+                replace(line, action="Change the patient")
+                if line.at <= moved_at and line.action.startswith((MOVED, DETAILS_CHANGED))
+                else line
+                for line in trail
+            ]
         reports = tuple(
             (report.signature, self.reports.pdf(report.key), report.stands)
             for report in reversed(self.reports.of_study(study_id))
+            if moved_at is None or report.signature.signed_at > moved_at
         )
-        return Past(self.made_by(study_id)[0], tuple(self.worklist.trail(study_id)), reports)
+        return Past(self.made_by(study_id)[0], tuple(trail), reports)
 
     def _write(self, db: sqlite3.Connection, study: Study, encoded: codec.Encoded) -> None:
         ((patient_key,),) = db.execute(

@@ -163,3 +163,16 @@ def test_a_signed_study_is_never_erased(store, editor):
     store.filing.set_binned(editor.study.id, True)
     with pytest.raises(SonocorError, match="is kept"):
         store.filing.erase(editor.study.id)
+
+
+def test_what_leaves_with_a_moved_study_does_not_name_its_former_patient(store, editor):
+    store.patients.update(editor.study.patient_key, replace(clinic.PATIENT, sex="O"))
+    editor.save()
+    clinic.sign(store, editor.study)
+    store.filing.move(editor.study.id, store.patients.add(clinic.OTHER))
+    editor.save()
+    clinic.sign(store, editor.study)
+    past = store.past(editor.study.id)
+    ((_, pdf, _),) = past.reports
+    assert clinic.PATIENT.name not in str(past.trail) + "".join(page_texts(pdf))
+    assert len(past.trail) == len(store.worklist.trail(editor.study.id))
