@@ -16,6 +16,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
 
 Numbers = NDArray[Any]
 """Real or complex, as the network is."""
@@ -55,12 +56,15 @@ class _Network(ClassifierMixin, BaseEstimator):
         self.hidden_weights_ = self._random(random, self.hidden, inputs.shape[1])
         self.output_weights_ = self._random(random, targets.shape[1], self.hidden + 1)
         self.epochs_ = 0
-        while self.epochs_ < self.max_epochs:
-            order = random.permutation(len(inputs))
-            self._epoch(inputs[order], targets[order])
-            self.epochs_ += 1
-            if np.linalg.norm(targets - self._forward(inputs)) <= self.goal:
-                break
+        # NumPy and SciPy each bring a pool of BLAS threads. Called in turn on one pattern at a
+        # time, they wait on each other's cores, which is hundreds of times slower than one thread.
+        with threadpool_limits(1, "blas"):
+            while self.epochs_ < self.max_epochs:
+                order = random.permutation(len(inputs))
+                self._epoch(inputs[order], targets[order])
+                self.epochs_ += 1
+                if np.linalg.norm(targets - self._forward(inputs)) <= self.goal:
+                    break
         return self
 
     def outputs(self, X: ArrayLike) -> Numbers:

@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sonocor.core.progress import Progress, silent
 from sonocor.ecg.network.chunks import Chunk, Chunks, recount
@@ -32,8 +33,9 @@ class NetworkAnalyser:
 
     def analyse(self, recording: Recording, progress: Progress = silent) -> BeatAnalysis:
         progress(0, "Finding beats")
-        chunks = Chunks(recording, *self._networks)
-        whole = _joined(_analysed(chunks, progress))
+        with threadpool_limits(1, "blas"):  # its idle threads would spin on the chunks' cores
+            chunks = Chunks(recording, *self._networks)
+            whole = _joined(_analysed(chunks, progress))
         progress(0.97, "Grouping beats by shape")
         edges_s = chunks.tick_edges_s()
         vf = vf_rows(whole.vf, whole.unreadable, edges_s)
