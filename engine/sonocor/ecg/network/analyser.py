@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from sonocor.core.progress import Progress, silent
 from sonocor.ecg.network.chunks import Chunk, Chunks, recount
+from sonocor.ecg.network.drift import is_drift
 from sonocor.ecg.network.runtime import Network
 from sonocor.ecg.network.shapes import group, shape_vectors
 from sonocor.ecg.network.stretches import af_rows, unreadable_rows, vf_rows
@@ -39,9 +40,12 @@ class NetworkAnalyser:
         progress(0.97, "Grouping beats by shape")
         edges_s = chunks.tick_edges_s()
         vf = vf_rows(whole.vf, whole.unreadable, edges_s)
+        drifting = np.array([is_drift(recording, *row) for row in vf], bool)
+        noisy = whole.unreadable | contains(vf[drifting], (edges_s[:-1] + edges_s[1:]) / 2)
+        vf = vf[~drifting]
         kept = (np.diff(whole.times_s, prepend=-1) > _SAME_BEAT_S) & ~contains(vf, whole.times_s)
         times_s, probabilities = whole.times_s[kept], whole.probabilities[kept]
-        unreadable = unreadable_rows(whole.unreadable, edges_s, times_s, vf)
+        unreadable = unreadable_rows(noisy, edges_s, times_s, vf)
         lost = union(as_spans(vf), as_spans(unreadable))
         readable = ~contains(lost, times_s)
         af = af_rows(times_s[readable], whole.af[kept][readable], lost, recording.duration_s)

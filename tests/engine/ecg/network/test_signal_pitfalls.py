@@ -227,6 +227,19 @@ def test_an_hour_of_noise_is_unreadable(analyse):
     assert not found.possible_vf
 
 
+def test_the_drift_of_loose_electrodes_is_unreadable_and_not_vf(analyse):
+    found = analyse(np.random.default_rng(5).normal(0, 0.02, (2, 600 * FS)).cumsum(axis=1))
+    assert total_s(union(found.unreadable)) == 600
+    assert not found.possible_vf
+
+
+def test_vf_amid_drift_is_still_flagged(analyse):
+    signal = np.random.default_rng(6).normal(0, 0.02, 300 * FS).cumsum()
+    time_s = np.arange(20 * FS) / FS
+    signal[140 * FS : 160 * FS] += 0.5 * np.sin(2 * np.pi * 5 * time_s + 3 * np.sin(2 * time_s))
+    assert any(span.start_s < 150 < span.end_s for span in analyse(signal).possible_vf)
+
+
 @pytest.mark.parametrize("leads", [("I",), STANDARD_LEADS])
 def test_af_is_found_in_ten_seconds_and_holds_no_s_beat(analyse, leads):
     found = analyse(simulate(Rhythm(70).af(12), FS, leads).recording.read(0, 10 * FS))
