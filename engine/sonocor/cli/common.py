@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sonocor.core.errors import InputError, SonocorError
+from sonocor.core.errors import InputError, SamplingRateNeeded, SonocorError
 from sonocor.core.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ PdfOption = Annotated[
 
 
 def complain(error: SonocorError) -> None:
-    print("sonocor:", *_printable(str(error)).split(), file=sys.stderr)
+    hint = "; give it with --fs" if isinstance(error, SamplingRateNeeded) else ""
+    print("sonocor:", *_printable(f"{error}{hint}").split(), file=sys.stderr)
 
 
 def for_each(files: Iterable[Path], work: Callable[[Path], None]) -> None:

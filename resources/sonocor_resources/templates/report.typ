@@ -76,7 +76,7 @@
   ..items.map(((name, value, unit)) => stack(
     spacing: 1.7mm,
     small(name),
-    bold(value, size: if value.len() * items.len() > 44 { 10pt } else { 14pt }),
+    bold(value, size: if value.len() * items.len() > 48 { 10pt } else { 14pt }),
     small(unit),
   )),
 )
