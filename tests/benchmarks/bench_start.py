@@ -1,6 +1,7 @@
 """How soon dist/Sonocor shows its window, beside a bare pyqtgraph window frozen the same way.
 
-Run it under `xvfb-run`, after `start.py build`. It needs xdotool to see the windows appear.
+Run it after `start.py build`, under `xvfb-run -s "-screen 0 1920x1080x24 -noreset"`. It needs
+xdotool to see the windows appear.
 """
 
 import os
@@ -23,7 +24,7 @@ app.exec()
 def until_window_s(program, title):
     search = ["xdotool", "search", "--onlyvisible", "--name", f"^{title}$"]
     start = time.perf_counter()
-    with subprocess.Popen([program], stderr=subprocess.DEVNULL) as running:
+    with subprocess.Popen([program]) as running:
         while subprocess.run(search, capture_output=True).returncode:
             assert running.poll() is None
             time.sleep(0.005)
