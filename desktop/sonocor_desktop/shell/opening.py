@@ -92,6 +92,7 @@ class Opening:
         self._store = window.store
         self._waiting = list(requests)
         self._shown = False
+        window.jobs.cancel_all(window.welcome)  # its idle loading would race the analysis's imports
 
     def next(self) -> None:
         if not self._waiting:

@@ -89,7 +89,9 @@ class MainWindow(QMainWindow):
         if paths:
             self.open_files(paths)
         else:
-            QTimer.singleShot(100, self, lambda: self.jobs.start("", loading.warm_up))
+            QTimer.singleShot(
+                100, self, lambda: self.jobs.start("", loading.warm_up, owner=self.welcome)
+            )
 
     @property
     def page(self) -> Page:
