@@ -119,7 +119,7 @@ def test_json_as_people_write_it(tmp_path, content):
     ("content", "cause"),
     [
         ("", "not valid JSON at line 1"),
-        ('{"outline": [[1, 2],\n]}', "line 2"),
+        ('{"outline": [[1, 2],\n?]}', "line 2"),
         ('{"points": [[1, 2]]}', 'no "outline"'),
         ('{"outline": [[1, 2], [3, 4]]}', "fewer than three"),
         ('{"outline": [[1, 2], [3, NaN], [5, 9]]}', "point 2"),
