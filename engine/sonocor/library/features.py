@@ -5,7 +5,7 @@ Here the same two ideas, Mexican-hat memberships and products of neighbours' mem
 averaged over cells of the image, and over rings around a drawn region.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -124,8 +124,9 @@ def _blur(image: np.ndarray, sigma: float) -> np.ndarray:
     return _gaussian(len(image), sigma) @ image @ _gaussian(len(image), sigma).T
 
 
-@cache
+@lru_cache(64)
 def _gaussian(side: int, sigma: float) -> np.ndarray:
+    """The cache is bounded because `varied` asks for a new sigma every time."""
     distance = np.subtract.outer(np.arange(side), np.arange(side)) / sigma
     return _averaging(np.exp(-(distance**2) / 2) * (np.abs(distance) < 4))
 
