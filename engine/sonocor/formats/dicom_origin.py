@@ -7,7 +7,7 @@ from pathlib import Path
 from pydicom import Dataset
 from pydicom.valuerep import PersonName
 
-from sonocor.core.origin import Identity, Origin
+from sonocor.core.origin import SEXES, Identity, Origin
 
 _MOMENTS = (
     ("AcquisitionDateTime",),
@@ -26,7 +26,7 @@ def dicom_origin(path: Path, dataset: Dataset, format: str) -> Origin:
         " ".join(filter(None, (name.given_name, name.middle_name, name.family_name))),
         _text(dataset, "PatientID"),
         born and born.date(),
-        sex if sex in ("F", "M", "O") else "",
+        sex if sex in SEXES else "",
     )
     stated = ([_text(dataset, keyword) for keyword in keywords] for keywords in _MOMENTS)
     moments = (_moment(*parts) for parts in sorted(stated, key=lambda parts: not all(parts)))
