@@ -70,17 +70,22 @@ class Desk(QObject):
         self.problem = ""
 
     @property
+    def end_s(self) -> float:
+        """Where the trace's window ends, which may be past the end of the recording."""
+        return self.start_s + self.window_s
+
+    @property
     def centre_s(self) -> float:
         return min(self.start_s + self.window_s / 2, (self.start_s + self.clock.duration_s) / 2)
 
     @property
     def place_s(self) -> float:
         """Where the clinician is looking: at the selection if it is in view, or else the centre."""
-        chosen, end_s = self.selection, self.start_s + self.window_s
+        chosen = self.selection
         places = [chosen.cursor_s, chosen.span.start_s if chosen.span else None]
         if self.state and len(chosen.indices) == 1:
             places.append(self.state.time_s(chosen.indices[0]))
-        inside = (p for p in places if p is not None and self.start_s <= p <= end_s)
+        inside = (p for p in places if p is not None and self.start_s <= p <= self.end_s)
         return next(inside, self.centre_s)
 
     def read(self, start_s: float, end_s: float) -> tuple[float, display.Samples]:

@@ -71,7 +71,7 @@ class Disclosure(QAbstractScrollArea):
             for line, picture in self._pictures.items():
                 top, start_s = (line - first) * _LINE_PX, self._first_s + line * LINE_S
                 painter.drawPixmap(0, top, picture)
-                shown = self._band(desk.start_s - start_s, desk.start_s + desk.window_s - start_s)
+                shown = self._band(desk.start_s - start_s, desk.end_s - start_s)
                 painter.fillRect(shown.translated(0, top), ink.tint(ink.HIGHLIGHT, 0.22))
 
     def _band(self, start_s: float, end_s: float) -> QRectF:

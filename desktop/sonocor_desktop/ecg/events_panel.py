@@ -64,7 +64,7 @@ class EventsPanel(Pane):
         """Go to the next or previous line, or to the nearest that way from the place on screen."""
         self.catch_up()
         desk, at = self.desk, self.list.row
-        if at is not None and desk.start_s <= self._times_s[at] <= desk.start_s + desk.window_s:
+        if at is not None and desk.start_s <= self._times_s[at] <= desk.end_s:
             at += direction
         else:
             untouched = desk.start_s == 0 and desk.place_s == desk.centre_s and direction > 0

@@ -87,7 +87,7 @@ class Paper(QWidget):
         if desk.state:
             self._letters(painter, desk.state)
             self._captions(painter, desk.state)
-        end_s = min(desk.start_s + desk.window_s, desk.clock.duration_s)
+        end_s = min(desk.end_s, desk.clock.duration_s)
         most = round((end_s - desk.start_s) * self.px_per_s / 130)
         for time_s, words in time_ticks(desk.clock, desk.start_s, end_s, most):
             x = self.x_of(time_s)
@@ -130,7 +130,7 @@ class Paper(QWidget):
 
     def _leads(self, painter: QPainter) -> None:
         desk, colours = self.desk, theme.colours()
-        first_s, samples = desk.read(desk.start_s, desk.start_s + desk.window_s)
+        first_s, samples = desk.read(desk.start_s, desk.end_s)
         width, cells = self.width() - self.left, list(self._cells())
         leads = sorted({lead for lead, *_ in cells})
         places, values = display.thinned(samples[leads], round(width * self.devicePixelRatioF()))
@@ -156,7 +156,7 @@ class Paper(QWidget):
 
     def _shades(self, painter: QPainter, state: EcgState) -> None:
         desk, accent, tall = self.desk, theme.colours().accent, self.height() - TOP - BOTTOM
-        start_s, end_s = desk.start_s, desk.start_s + desk.window_s
+        start_s, end_s = desk.start_s, desk.end_s
         shaded = []
         for kind in _SHADED:
             for episode in findings(state).episodes[kind].overlapping(start_s, end_s):
@@ -185,7 +185,7 @@ class Paper(QWidget):
     def _letters(self, painter: QPainter, state: EcgState) -> None:
         """Each beat's letter, dotted if the clinician set it, and RR in ms where there is room."""
         desk, colours, palette = self.desk, theme.colours(), ink.label_colours()
-        start_s, end_s, rhythm = desk.start_s, desk.start_s + desk.window_s, findings(state).rhythm
+        start_s, end_s, rhythm = desk.start_s, desk.end_s, findings(state).rhythm
         visible = state.between(start_s, end_s)
         times_s = state.beats.samples[visible] / state.fs_hz
         chosen, crowded = set(self._selected(visible)), len(visible) * 13 > self.width()
@@ -214,7 +214,7 @@ class Paper(QWidget):
     def _captions(self, painter: QPainter, state: EcgState) -> None:
         """A named bar for each episode, on the first free line, and a flag for the diary."""
         desk, colours = self.desk, theme.colours()
-        start_s, end_s = desk.start_s, desk.start_s + desk.window_s
+        start_s, end_s = desk.start_s, desk.end_s
         named = desk.look.mm_per_s >= 12.5
         taken: list[QRectF] = []
         for kind, episodes in findings(state).episodes.items():

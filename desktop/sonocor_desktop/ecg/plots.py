@@ -195,7 +195,7 @@ class RateTrend(Plot):
             painter.fillRect(
                 QRectF(band.left(), area.top(), band.width(), tall), ink.tint(accent, 0.2)
             )
-        left, right = self.x_of(np.array([desk.start_s, desk.start_s + desk.window_s]))
+        left, right = self.x_of(np.array([desk.start_s, desk.end_s]))
         painter.setPen(QColor(theme.colours().text))
         painter.setBrush(ink.tint(accent, 0.12))
         painter.drawRect(QRectF(left - 1, area.top(), right - left + 2, tall))

@@ -71,7 +71,7 @@ class Trace(Paper):
             self.legs = legs[0], legs[1]
             self.update()
         elif state and len(state.beats):
-            visible = state.between(desk.start_s, desk.start_s + desk.window_s)
+            visible = state.between(desk.start_s, desk.end_s)
             if self._reached in visible and self._reached in desk.selection.indices:
                 index = int(np.clip(self._reached + direction, 0, len(state.beats) - 1))
             else:
