@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sonocor.classifiers.examples import Example, tabulate
+from sonocor.classifiers.examples import Example
 from sonocor.classifiers.model_file import save_model
 from sonocor.classifiers.shelf import demonstration_model
-from sonocor.classifiers.validation import Provenance, train
+from sonocor.classifiers.validation import Provenance, learn
 from sonocor.core.progress import Progress, part, silent
 from sonocor.doppler.paper.clip import CLIP_S, Clip, Window, cut
 from sonocor.doppler.paper.methods import DEFAULT
@@ -55,6 +55,5 @@ def build_shipped(data: Path, folder: Path, progress: Progress = silent) -> None
         ),
         simulated=True,
     )
-    table = tabulate(DEFAULT.method, examples, part(progress, 0.5, 0.6))
-    model = train(DEFAULT.method, table, provenance, part(progress, 0.6, 1))
+    model = learn(DEFAULT.method, examples, provenance, part(progress, 0.5, 1)).model
     save_model(model, folder / demonstration_model("doppler").name)
