@@ -63,7 +63,8 @@ class Study:
     @property
     def conclusion_is_stale(self) -> bool:
         """Whether the findings have changed since the clinician wrote the conclusion."""
-        return self.conclusion_basis not in (None, self.drafted_conclusion)
+        basis = self.conclusion_basis
+        return basis is not None and basis != self.drafted_conclusion
 
     def summary(self) -> dict[str, Any]:
         """The findings, as `--json` prints them."""
