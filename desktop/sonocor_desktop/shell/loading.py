@@ -18,7 +18,6 @@ _LIKELY = (
     *(f"sonocor_desktop.{kind}.workspace" for kind in KINDS),
     *(kind.module for kind in KINDS.values()),
     "scipy.signal",
-    "wfdb",
     "onnxruntime",
     "pydicom",
 )
