@@ -14,6 +14,7 @@ import typer
 
 from sonocor.core.errors import InputError, SamplingRateNeeded, SonocorError
 from sonocor.core.progress import Progress, silent
+from sonocor.core.text import printable
 
 if TYPE_CHECKING:
     from sonocor.study.study import Study
@@ -28,7 +29,7 @@ PdfOption = Annotated[
 
 def complain(error: SonocorError) -> None:
     hint = "; give it with --fs" if isinstance(error, SamplingRateNeeded) else ""
-    print("sonocor:", *_printable(f"{error}{hint}").split(), file=sys.stderr)
+    print("sonocor:", *printable(f"{error}{hint}").split(), file=sys.stderr)
 
 
 def for_each(files: Iterable[Path], work: Callable[[Path], None]) -> None:
@@ -53,7 +54,7 @@ def print_facts(title: str, facts: Sequence[tuple[str, str]]) -> None:
     """A title, then names and values in two columns."""
     width = max((len(name) for name, _ in facts), default=0)
     lines = (title, *(f"  {name:<{width}}  {value}" for name, value in facts))
-    print(*map(_printable, lines), sep="\n", flush=True)
+    print(*map(printable, lines), sep="\n", flush=True)
 
 
 def write_pdf(study: Study, path: Path | None) -> None:
@@ -84,11 +85,6 @@ def progress_bar() -> Iterator[Progress]:
         yield lambda share, step: bar.update(
             task, completed=share, description=rich.markup.escape(step)
         )
-
-
-def _printable(text: str) -> str:
-    """A file's text must not be able to send commands to the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _strict(value: Any) -> Any:

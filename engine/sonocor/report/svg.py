@@ -9,6 +9,7 @@ from html import escape
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from sonocor.core.text import printable
 from sonocor.report.blocks import Figure
 
 INK = "#1b2430"
@@ -105,11 +106,10 @@ class Canvas:
         angle: float = 0.0,
     ) -> None:
         """Text with its baseline at `y`; `anchor` is "start", "middle" or "end"."""
-        printable = escape("".join(c if c.isprintable() else " " for c in text))
         self._parts.append(
             f'<text transform="translate({x:.2f} {y:.2f}) rotate({angle:g})" font-family="Inter" '
             f'font-size="{size:g}" font-weight="{600 if bold else 400}" fill="{colour}" '
-            f'text-anchor="{anchor}">{printable}</text>'
+            f'text-anchor="{anchor}">{escape(printable(text))}</text>'
         )
 
     def image(self, x: float, y: float, w: float, h: float, pixels: NDArray[np.uint8]) -> None:
