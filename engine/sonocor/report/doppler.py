@@ -8,7 +8,7 @@ from sonocor.core.modality import History
 from sonocor.doppler import display, wording
 from sonocor.doppler.analysis import Source, sonogram
 from sonocor.doppler.findings import calliper_text, findings
-from sonocor.doppler.sonogram import welch_spectrum
+from sonocor.doppler.sonogram import Sonogram, welch_spectrum
 from sonocor.doppler.state import DopplerState
 from sonocor.formats.sound import Sound
 from sonocor.report.blocks import (
@@ -69,10 +69,13 @@ def _blocks(source: Source, state: DopplerState) -> Iterator[Block]:
         f"{state.trace.duration_s:.1f} s of {kind}; {wording.calibration(state)}. Blue: maximum "
         "envelope. Green: mean. Yellow: PSV and EDV of the beats in use."
     )
-    yield sonogram_figure(source, state, (PAGE_WIDTH_MM, 56), _SHOWN_S, caption=caption)
+    spectra = sonogram(source, state.tracing)
+    yield sonogram_figure(spectra, state, (PAGE_WIDTH_MM, 56), _SHOWN_S, caption=caption)
     facts = wording.measured(state, found)
     facts += [(f"Callipers {k}", calliper_text(c, state)) for k, c in enumerate(state.callipers, 1)]
-    yield Columns(((Facts(tuple(facts), "Measurements"),), (_spectrum_figure(source, state),)))
+    title = "Welch spectrum" if isinstance(source, Sound) else "Mean spectrum"
+    spectrum = _spectrum_figure(spectra, state, title)
+    yield Columns(((Facts(tuple(facts), "Measurements"),), (spectrum,)))
     answer = state.classification
     if answer and not answer.simulated:
         yield Paragraph(f"Classifier: {answer}")
@@ -90,7 +93,7 @@ def _blocks(source: Source, state: DopplerState) -> Iterator[Block]:
 
 
 def sonogram_figure(
-    source: Source,
+    spectra: Sonogram,
     state: DopplerState,
     size_mm: tuple[float, float],
     length_s: float,
@@ -98,7 +101,6 @@ def sonogram_figure(
     caption: str = "",
 ) -> Figure:
     """The best stretch of the sonogram, with its envelopes, markers and callipers."""
-    spectra = sonogram(source, state.tracing)
     start_s, end_s = display.best_stretch(state, length_s)
     frames = spectra.frames(start_s, end_s)
     levels = display.pixels(
@@ -134,8 +136,7 @@ def sonogram_figure(
     return canvas.figure(title, caption)
 
 
-def _spectrum_figure(source: Source, state: DopplerState) -> Figure:
-    spectra = sonogram(source, state.tracing)
+def _spectrum_figure(spectra: Sonogram, state: DopplerState, title: str) -> Figure:
     shifts, level_db = welch_spectrum(
         spectra, spectra.frames(*display.best_stretch(state, _SHOWN_S))
     )
@@ -145,4 +146,4 @@ def _spectrum_figure(source: Source, state: DopplerState) -> Figure:
     axes = Axes.filling(canvas, (low * factor, high * factor), (-50, 2))
     axes.frame(unit, "dB")
     axes.line(shifts * factor, level_db)
-    return canvas.figure("Welch spectrum" if isinstance(source, Sound) else "Mean spectrum")
+    return canvas.figure(title)

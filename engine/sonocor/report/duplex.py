@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 from sonocor.core.modality import History
 from sonocor.doppler import wording
+from sonocor.doppler.analysis import sonogram
 from sonocor.doppler.duplex.diagram import diagram
 from sonocor.doppler.duplex.grading import assess, describe
 from sonocor.doppler.duplex.readings import Readings, readings
@@ -109,7 +110,7 @@ def _sonograms(found: Readings) -> Iterator[Block]:
         if (study := reading.study) and study.state.trace.duration_s:
             parts = f"{reading.velocities} cm/s", wording.calibration(study.state), reading.note
             figures[site] = sonogram_figure(
-                study.source(),
+                sonogram(study.source(), study.state.tracing),
                 study.state,
                 (HALF_WIDTH_MM, 34),
                 4.0,
