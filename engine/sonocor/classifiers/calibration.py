@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from sonocor.transforms.softmax import softmax
+
 
 def class_scores(estimator: Any, features: np.ndarray) -> np.ndarray:
     """A column for each class, on a scale like that of log-probabilities."""
@@ -22,9 +24,7 @@ class Calibration:
     offsets: np.ndarray
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
-        logits = self.sharpness * scores + self.offsets
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(self.sharpness * scores + self.offsets)
 
 
 def calibrate(scores: np.ndarray, truth: np.ndarray) -> Calibration:

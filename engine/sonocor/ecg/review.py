@@ -14,6 +14,7 @@ from sonocor.ecg import spans
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.similarity import BeatSpace, Matrix, beat_space
 from sonocor.ecg.state import ARTEFACT, LETTERS, Beats, EcgState, SetBy
+from sonocor.transforms.softmax import softmax
 
 FLOOR = 0.0006
 """The least probability that any class is given."""
@@ -194,7 +195,7 @@ def _pulls(likeness: Matrix, prior: Matrix, answers: NDArray[np.uint8]) -> Matri
     bounded_step = np.linalg.inv(np.eye(len(answers)) + covariance / 2)
     weights = np.zeros_like(target)
     for _ in range(40):
-        weights += bounded_step @ (target - _softmax(prior + covariance @ weights) - weights)
+        weights += bounded_step @ (target - softmax(prior + covariance @ weights) - weights)
     return (VARIANCE * weights).astype(np.float32)
 
 
@@ -210,8 +211,3 @@ def _pool(
         share[:] = 1
     pool = np.flatnonzero(np.diff(np.cumsum(share).round(), prepend=0))
     return pool, (1 / share[pool]).astype(np.float32)
-
-
-def _softmax(scores: NDArray[np.floating]) -> NDArray[np.floating]:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)

@@ -19,12 +19,13 @@ from sonocor.ecg.network.conditioning import (
 )
 from sonocor.ecg.network.detector import Detection, detect
 from sonocor.ecg.network.features import beat_features
-from sonocor.ecg.network.runtime import Floats, Network, softmax
+from sonocor.ecg.network.runtime import Floats, Network
 from sonocor.ecg.network.shapes import OUTLINE_SIZE, outline_leads, outlines
 from sonocor.ecg.network.stretches import false_pauses, noisy_ticks
 from sonocor.ecg.network.waves import cut_waves
 from sonocor.ecg.result import BeatClass
 from sonocor.formats.recording import Recording
+from sonocor.transforms.softmax import softmax
 
 _CHUNK_TICKS = 15 * 60 * RATE_HZ // TICK
 _MARGIN_TICKS = 24 * RATE_HZ // TICK

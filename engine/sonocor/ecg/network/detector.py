@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal, tick_heights
-from sonocor.ecg.network.runtime import Floats, Network, sigmoid, softmax
+from sonocor.ecg.network.runtime import Floats, Network, sigmoid
+from sonocor.transforms.softmax import softmax
 
 FRAME = 4
 """Samples in each of the network's answers to "is there a beat here?"."""

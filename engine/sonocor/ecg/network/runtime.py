@@ -28,12 +28,6 @@ def sigmoid(logits: Floats) -> Floats:
     return (0.5 + 0.5 * np.tanh(logits / 2)).astype(np.float32)
 
 
-def softmax(logits: Floats) -> Floats:
-    """Along each row."""
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
 def moving_mean(values: NDArray[np.number] | NDArray[np.bool_], reach: int) -> Floats:
     """Along the first axis, over up to `reach` rows to each side."""
     sums = np.cumsum(np.insert(values, 0, 0, axis=0), axis=0, dtype=np.float64)
