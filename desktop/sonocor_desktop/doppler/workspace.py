@@ -243,7 +243,7 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
         synthetic = self.source.origin.identity.synthetic
         model = default_model("doppler", synthetic)
         self.method.show_sound(self.sound, state.window, state.f0_mhz, state.angle_deg, model)
-        inputs = state.window, state.f0_mhz, state.angle_deg, state.tracing
+        inputs = state.window, state.f0_mhz, state.angle_deg, state.tracing, state.beats
 
         def keep(case: Clip | None) -> None:
             self._cases = {inputs: case}

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from sonocor.core.edit import Edit
 from sonocor.doppler.findings import EDV, PSV, RI
 from sonocor.doppler.state import SITES, Point
 from sonocor.formats.sound import Sound, write_sound
@@ -202,3 +205,15 @@ def test_the_real_carotid_clip_opens(open_study, data):
     page = open_study(data / "doppler" / "carotid.wav")
     assert float(page.findings.facts.facts["Heart rate"].split()[0]) == pytest.approx(60, abs=2)
     assert page.state.classification is None
+
+
+def test_the_classifier_is_told_when_the_beats_in_use_become_spoiled(window, page, settle):
+    def clip_all(state):
+        return replace(state, beats=tuple(replace(b, spoiled="clipped") for b in state.beats))
+
+    page.edit(Edit("Clip", clip_all))
+    settle(window)
+    assert "clipped" in page.classifier._case.fault
+    window.menus.undo.trigger()
+    settle(window)
+    assert page.classifier._case.fault == ""
