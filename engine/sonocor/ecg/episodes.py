@@ -125,6 +125,10 @@ class Episodes:
     def where(self, chosen: NDArray[np.bool_] | NDArray[np.intp] | slice) -> "Episodes":
         return Episodes(self.kind, *(column[chosen] for column in self._columns))
 
+    def by_subtype(self) -> list["Episodes"]:
+        """In groups of one name, none of them empty."""
+        return [self.where(self.subtypes == number) for number in set(self.subtypes.tolist())]
+
     def without(self, removed: spans.Rows, rhythm: BeatSeries | None) -> "Episodes":
         """The parts that lie outside these stretches, each with the subtype of its whole."""
         if not len(self) or not len(removed):

@@ -1,8 +1,9 @@
 """A study for other programs: its findings as JSON, and its beats as CSV or WFDB annotations."""
 
-import heapq
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from sonocor.core.outputs import check_chosen
 from sonocor.ecg import spans
 from sonocor.ecg.claims.diary import rhythm_at
-from sonocor.ecg.episodes import Episode
+from sonocor.ecg.episodes import Episodes
 from sonocor.ecg.findings import EcgFindings, findings, intervals_ms
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
 from sonocor.ecg.result import BeatClass
@@ -22,6 +23,7 @@ from sonocor.formats.ecg import write_annotations
 from sonocor.formats.recording import Recording
 from sonocor.formats.table import write_table
 
+_DECIMALS = 4
 _AAMI_LETTERS = np.array(list(LETTERS.replace(LETTERS[PACED], BeatClass.Q.name)))
 
 
@@ -29,7 +31,7 @@ def as_json(recording: Recording, state: EcgState) -> dict[str, Any]:
     found = findings(state)
     rhythm, pauses = found.rhythm, found.episodes[EpisodeKind.PAUSE]
     slowest, fastest = rhythm.slowest, rhythm.fastest
-    episodes = heapq.merge(*found.episodes.values(), key=lambda episode: episode.start_s)
+    episodes = (each for own in found.episodes.values() for each in _episodes(own))
     beats = {label.name: found.counts[label] for label in BeatClass}
     values = {
         "file": str(recording.origin.path),
@@ -65,7 +67,7 @@ def as_json(recording: Recording, state: EcgState) -> dict[str, Any]:
         "not_assessed": not_assessed(state),
         "notes": recording.origin.notes,
     }
-    return _rounded(values) | {"episodes": [_rounded(_episode(episode)) for episode in episodes]}
+    return _rounded(values) | {"episodes": sorted(episodes, key=itemgetter("start_s"))}
 
 
 def write_wfdb(folder: Path, recording: Recording, state: EcgState) -> Path:
@@ -120,17 +122,24 @@ def counted_labels(state: EcgState) -> tuple[NDArray[np.intp], NDArray[np.uint8]
     return kept, labels[kept]
 
 
-def _episode(episode: Episode) -> dict[str, Any]:
-    return {
-        "kind": episode.kind.value,
-        "start_s": episode.start_s,
-        "end_s": episode.end_s,
-        "subtype": episode.subtype and episode.subtype.value,
-        "name": episode.name,
-        "beats": episode.beats or None,
-        "rate_bpm": episode.rate_bpm,
-        "urgent": episode.urgent,
-    }
+def _episodes(episodes: Episodes) -> Iterator[dict[str, Any]]:
+    """Written from the columns, as a day can hold thousands."""
+    for alike in episodes.by_subtype():
+        first = alike[0]
+        kind, subtype = first.kind.value, first.subtype and first.subtype.value
+        name, urgent = first.name, first.urgent
+        numbers = np.round([alike.start_s, alike.end_s, alike.rate_bpm], _DECIMALS).tolist()
+        for start_s, end_s, rate_bpm, beats in zip(*numbers, alike.beats.tolist(), strict=True):
+            yield {
+                "kind": kind,
+                "start_s": start_s,
+                "end_s": end_s,
+                "subtype": subtype,
+                "name": name,
+                "beats": beats or None,
+                "rate_bpm": None if math.isnan(rate_bpm) else rate_bpm,
+                "urgent": urgent,
+            }
 
 
 def _wave_trend(found: EcgFindings, leads: Sequence[str]) -> dict[str, Any] | None:
@@ -167,4 +176,4 @@ def _rounded(value: Any) -> Any:
         return {key: _rounded(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_rounded(item) for item in value]
-    return round(float(value), 4) if isinstance(value, float) else value
+    return round(float(value), _DECIMALS) if isinstance(value, float) else value

@@ -15,8 +15,8 @@ LF_HZ = (0.04, 0.15)
 HF_HZ = (0.15, 0.40)
 _FEWEST_INTERVALS = 5
 _RESAMPLED_HZ = 2.0
-_HALVES_AT_ONCE = 576
-"""A day's worth of half segments, which bounds the memory that a month needs."""
+_HALVES_AT_ONCE = 48
+"""Two hours of half segments, which fit the processor's cache."""
 _SPLINE_REACH = 20
 _SPLINE_PASSES = 24
 

@@ -15,10 +15,8 @@ _PLACES = {each: place for place, each in enumerate((*EpisodeKind, *Subtype))}
 
 def by_name(found: EcgFindings, start_s: float = 0.0, end_s: float = np.inf) -> list[Episodes]:
     """The episodes that touch a stretch, in groups of one name. No group is empty."""
-    groups = []
-    for episodes in touching(found.episodes.values(), start_s, end_s):
-        numbers = set(episodes.subtypes.tolist())
-        groups += [episodes.where(episodes.subtypes == number) for number in numbers]
+    kinds = touching(found.episodes.values(), start_s, end_s)
+    groups = (group for episodes in kinds for group in episodes.by_subtype())
     return sorted(groups, key=lambda group: gravity(group[0]))
 
 
