@@ -44,8 +44,12 @@ def _options(
     pass
 
 
-def run(arguments: list[str]) -> int:
-    """Run a command line, and return its exit status."""
+def run(arguments: list[str] | None = None) -> int:
+    """Run a command line, and return its exit status.
+
+    Without one it runs the program's own, whose wildcards Typer expands on Windows.
+    """
+    first = (sys.argv[1:] if arguments is None else arguments)[:1]
     app = typer.Typer(
         help=f"Analyse ECGs, carotid Doppler recordings and plaque images.\n\n{NOT_A_DEVICE}",
         callback=_options,
@@ -54,7 +58,7 @@ def run(arguments: list[str]) -> int:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+    for name in [name for name in COMMANDS if name in first] or COMMANDS:
         command = importlib.import_module(f"sonocor.cli.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
@@ -71,9 +75,10 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # importing makes many objects and no garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     sweep_partial_files()
-    status = run(sys.argv[1:])
+    status = run()
     gc.freeze()  # or Python would search every library for cycles on its way out
     sys.exit(status)

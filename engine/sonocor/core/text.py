@@ -4,8 +4,9 @@ import math
 import re
 from typing import Any
 
-_UNDECODED_BYTES = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
-_DIRECTION_CONTROLS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_DIRECTION_CONTROLS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+_ILLEGIBLE = re.compile(f"[{_DIRECTION_CONTROLS}\udc80-\udcff]")
+_UNDECODED_BYTES = {chr(0xDC00 + byte): chr(byte) for byte in range(0x80, 0x100)}
 _JOINERS = "\u200c\u200d"  # part of the spelling of Persian and Indian names
 
 
@@ -15,7 +16,9 @@ def legible(text: str) -> str:
     The bytes of a file's name that are not UTF-8 are read as Latin-1. Direction controls go:
     with one, an ID would mirror the date of birth that follows it.
     """
-    return text if text.isascii() else _DIRECTION_CONTROLS.sub("", text.translate(_UNDECODED_BYTES))
+    if text.isascii():
+        return text
+    return _ILLEGIBLE.sub(lambda found: _UNDECODED_BYTES.get(found[0], ""), text)
 
 
 def printable(text: str) -> str:
@@ -25,12 +28,14 @@ def printable(text: str) -> str:
 
 def as_json(value: Any) -> Any:
     """The value in the types of strict JSON. A number that is not finite is unknown, so None."""
+    if isinstance(value, str):
+        return legible(value)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if value is None or isinstance(value, int):
+        return value
     if isinstance(value, dict):
         return {key: as_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_json(item) for item in value]
-    if hasattr(value, "tolist"):
-        return as_json(value.tolist())
-    if isinstance(value, str):
-        return legible(value)
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return as_json(value.tolist()) if hasattr(value, "tolist") else value
