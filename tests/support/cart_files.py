@@ -45,7 +45,9 @@ def _decimated(lead):
     return np.concatenate(kept).round().astype(int)
 
 
-def scp(folder, packed=True, subtracted=False, bimodal=False, span=(1, COUNT)):
+def scp(folder, packed=True, subtracted=False, bimodal=False, span=(1, COUNT), spoil=None):
+    """`spoil` may change the sections' bodies, by their numbers, before they are written."""
+
     def tagged(*pairs):
         return b"".join(struct.pack("<BH", tag, len(value)) + value for tag, value in pairs)
 
@@ -79,6 +81,9 @@ def scp(folder, packed=True, subtracted=False, bimodal=False, span=(1, COUNT)):
         + struct.pack("<H3HBH", 0, 80, 80, 439, 1, 0),
         8: bytes(8) + b"\1" + tagged((1, b"Acute inferior infarct\0")),
     }
+
+    if spoil:
+        spoil(sections)
 
     def checked(data):
         return struct.pack("<H", binascii.crc_hqx(data, 0xFFFF)) + data

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sonocor.ecg.resting.leads import FROM_I_AND_II, Signal
+from sonocor.ecg.resting.leads import Signal
 from sonocor.ecg.resting.median import BEFORE, LENGTH, MS
 from sonocor.ecg.resting.state import Marks
+from sonocor.formats.ecg.lead_names import FROM_I_AND_II
 
 EARLY_ST_MS, ST_AFTER_J_MS = 20, 60
 

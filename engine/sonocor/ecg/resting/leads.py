@@ -5,22 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from sonocor.formats.ecg.lead_names import FROM_I_AND_II
 from sonocor.formats.recording import STANDARD_LEADS
 
 Signal = NDArray[np.float32]
 
 LIMB, CHEST = STANDARD_LEADS[:6], STANDARD_LEADS[6:]
 INDEPENDENT = ("I", "II", *CHEST)
-
-FROM_I_AND_II = {
-    "I": (1.0, 0.0),
-    "II": (0.0, 1.0),
-    "III": (-1.0, 1.0),
-    "aVR": (-0.5, -0.5),
-    "aVL": (1.0, -0.5),
-    "aVF": (-0.5, 1.0),
-}
-"""Einthoven's and Goldberger's equations."""
 
 WALLS = {
     "inferior": ("II", "aVF", "III"),

@@ -7,9 +7,10 @@ import numpy as np
 
 from sonocor.classifiers.network import Floats, Network, sigmoid
 from sonocor.ecg.resting.amplitudes import amplitudes, frontal_axis_deg, levelled
-from sonocor.ecg.resting.leads import FROM_I_AND_II, LIMB, Signal
+from sonocor.ecg.resting.leads import LIMB, Signal
 from sonocor.ecg.resting.median import LENGTH, MS, RATE_HZ, TIMES_MS
 from sonocor.ecg.resting.state import Marks
+from sonocor.formats.ecg.lead_names import FROM_I_AND_II
 from sonocor_resources import MODELS
 
 FILE = "resting-shape.onnx"

@@ -84,7 +84,7 @@ def written_day(text: str) -> date | None:
         month, day = months[-1], others[0]
     elif len(numbers[0]) == 4 or others[1] > 12:
         month, day = others
-    elif "/" not in text or others[0] > 12 or others[0] == others[1]:
+    elif not re.search("[-/]", text) or others[0] > 12 or others[0] == others[1]:
         day, month = others
     else:
         return None

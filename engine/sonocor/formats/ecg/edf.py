@@ -24,6 +24,7 @@ from sonocor.formats.ecg.heartbeat import stretches
 from sonocor.formats.ecg.lazy import Run, read_bytes, runs_at, to_physical, with_gaps
 from sonocor.formats.ecg.leads import Channel, choose_leads
 from sonocor.formats.recording import EventMark, Recording
+from sonocor.formats.table import decoded
 
 _SIGNAL_FIELD_BYTES = (16, 80, 8, 8, 8, 8, 8, 80, 8)
 _MAX_RECORD_BYTES = 2**28
@@ -73,15 +74,15 @@ class _Records:
 
 def read(path: Path, options: ReadOptions) -> Recording:
     with path.open("rb") as file:
-        header = file.read(256).decode("latin-1")
+        header = file.read(256)
         if len(header) < 256:
             raise InputError(path, "the file is truncated inside its EDF header")
         n_signals = int(_number(path, header[252:256], "number of signals"))
         limits.check_count(path, n_signals, limits.MAX_CHANNELS, "channels")
-        descriptions = file.read(256 * max(n_signals, 0)).decode("latin-1")
+        descriptions = file.read(256 * max(n_signals, 0))
     if len(descriptions) < 256 * n_signals:
         raise InputError(path, "the file is truncated inside its EDF header")
-    kind = "BDF" if header.startswith("\xff") else "EDF"
+    kind = "BDF" if header.startswith(b"\xff") else "EDF"
     sample_bytes = 3 if kind == "BDF" else 2
     record_s = _number(path, header[244:252], "record duration")
     everything = list(_signals(path, descriptions, sample_bytes, record_s))
@@ -106,16 +107,16 @@ def read(path: Path, options: ReadOptions) -> Recording:
         surplus = limits.span_text((held - promised) * record_s)
         notes += (f"Data for {surplus} lies past the end that the header states, and is not read.",)
 
-    broken = header[193:197] == "DF+D"
+    broken = header[193:197] == b"DF+D"
     starts_s, marks = _annotations(records, texts, broken)
     started = _start(header)
     origin = Origin(
         path,
-        kind + "+" * (header[193:196] == "DF+"),
-        identity=_identity(header[8:88]),
+        kind + "+" * (header[193:196] == b"DF+"),
+        identity=_identity(_text(header[8:88])),
         acquired_at=started and started + timedelta(seconds=starts_s[0]),
         notes=notes,
-        exam=_exam(header[88:168]),
+        exam=_exam(_text(header[88:168])),
     )
     steps = [signal.step * to_mv for signal, to_mv in zip(chosen, leads.to_mv, strict=True)]
     fetch = partial(_fetch, records, chosen, steps)
@@ -143,46 +144,46 @@ def _fetch(
     return (parts[0] if len(parts) == 1 else np.hstack(parts))[:, into : into + stop - start]
 
 
-def _parsed(text: str) -> float:
+def _text(field: bytes) -> str:
+    return decoded(field).strip("\0 ")
+
+
+def _parsed(field: bytes) -> float:
     try:
-        number = float(text.strip("\0 ").replace(",", "."))
+        number = float(field.strip(b"\0 ").replace(b",", b"."))
     except ValueError:
         return math.nan
     return number if abs(number) < 1e12 else math.nan
 
 
-def _number(path: Path, text: str, name: str) -> float:
-    if math.isnan(number := _parsed(text)):
-        raise InputError(path, f"its EDF header is damaged: the {name} is {text.strip()!r}")
+def _number(path: Path, field: bytes, name: str) -> float:
+    if math.isnan(number := _parsed(field)):
+        raise InputError(path, f"its EDF header is damaged: the {name} is {_text(field)!r}")
     return number
 
 
-def _signals(path: Path, text: str, sample_bytes: int, record_s: float) -> Iterator[_Signal]:
-    count = len(text) // 256
+def _signals(path: Path, fields: bytes, sample_bytes: int, record_s: float) -> Iterator[_Signal]:
+    count = len(fields) // 256
     starts = [count * start for start in accumulate(_SIGNAL_FIELD_BYTES, initial=0)]
     column = 0
     for i in range(count):
         label, _, unit, *ranges, _, length = (
-            text[start + i * width : start + (i + 1) * width].strip("\0 ")
+            fields[start + i * width : start + (i + 1) * width].strip(b"\0 ")
             for start, width in zip(starts, _SIGNAL_FIELD_BYTES, strict=False)
         )
         per_record = int(_number(path, length, f"length of channel {i + 1}"))
         if per_record < 0:
             raise InputError(path, f"its EDF header gives channel {i + 1} a negative length")
         zero, step, fault = _scale(ranges)
-        channel = Channel(
-            label,
-            unit.replace("Âµ", "u").replace("Î¼", "u"),
-            per_record / record_s if record_s > 0 else 0.0,
-            fault,
-        )
+        fs_hz = per_record / record_s if record_s > 0 else 0.0
+        channel = Channel(_text(label), _text(unit), fs_hz, fault)
         columns = slice(column, column := column + per_record * sample_bytes)
         yield _Signal(channel, columns, per_record, zero, step)
 
 
-def _scale(ranges: list[str]) -> tuple[float, float, str]:
+def _scale(ranges: list[bytes]) -> tuple[float, float, str]:
     """A channel's zero and step from its physical and digital ranges, or what is wrong."""
-    low, high, digital_low, digital_high = (_parsed(value or "0") for value in ranges)
+    low, high, digital_low, digital_high = (_parsed(value or b"0") for value in ranges)
     if math.isnan(low + high + digital_low + digital_high):
         return 0.0, 1.0, "has a range that is not numbers"
     if abs(high - low) < 1e-12 or abs(digital_high - digital_low) < 1:
@@ -216,7 +217,7 @@ def _annotations(
     marks = [
         EventMark(float(onset) - starts_s[0], text)
         for onset, group in found
-        for text in group.decode(errors="replace").split("\x14")
+        for text in decoded(group).split("\x14")
         if text.strip()
     ]
     return starts_s, tuple(sorted(marks, key=lambda mark: mark.time_s))
@@ -234,20 +235,20 @@ def _unbroken_runs(path: Path, starts_s: list[float], fs_hz: float, per_record: 
     )
 
 
-def _start(header: str) -> datetime | None:
-    words = header[88:168].split()
-    clock = parse_moment(re.sub(r"\D", ".", header[176:184]), "%H.%M.%S")
+def _start(header: bytes) -> datetime | None:
+    words = _text(header[88:168]).split()
+    clock = parse_moment(re.sub(r"\D", ".", _text(header[176:184])), "%H.%M.%S")
     if words[:2] == ["Startdate", "X"] or not clock:
         return None
     day = written_day(words[1]) if len(words) > 1 and words[0] == "Startdate" else None
-    if not day and (short := re.fullmatch(r"(\d\d)\D(\d\d)\D(\d\d)", header[168:176])):
+    if not day and (short := re.fullmatch(r"(\d\d)\D(\d\d)\D(\d\d)", _text(header[168:176]))):
         century = 19 if short[3] >= "85" else 20
         day = parse_day(f"{century}{short[3]}-{short[2]}-{short[1]}")
     return datetime.combine(day, clock.time()) if day else None
 
 
 def _subfields(text: str) -> list[str]:
-    return ["" if word == "X" else word.replace("_", " ") for word in text.strip("\0").split()]
+    return ["" if word == "X" else word.replace("_", " ") for word in text.split()]
 
 
 def _identity(text: str) -> Identity:

@@ -17,6 +17,7 @@ from sonocor.formats.ecg.leads import Channel, choose_leads
 from sonocor.formats.ecg.sniff import head
 from sonocor.formats.recorder import Recorder
 from sonocor.formats.recording import STANDARD_LEADS, Recording
+from sonocor.formats.table import decoded
 
 _HEADER_BYTES = 522
 _LEAD_CODES = dict(enumerate(("X", "Y", "Z", *STANDARD_LEADS, "ES", "AS", "AI"), 2))
@@ -71,7 +72,7 @@ def _start(header: bytes) -> datetime | None:
 
 
 def _text(header: bytes, offset: int, length: int) -> str:
-    return header[offset : offset + length].partition(b"\0")[0].decode("latin-1").strip()
+    return decoded(header[offset : offset + length].partition(b"\0")[0]).strip()
 
 
 def _identity(header: bytes) -> Identity:

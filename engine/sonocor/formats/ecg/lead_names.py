@@ -12,6 +12,16 @@ CODED_LEADS = {
 }
 """SCP-ECG, MFER and IEEE 11073 number the leads alike."""
 
+FROM_I_AND_II = {
+    "I": (1.0, 0.0),
+    "II": (0.0, 1.0),
+    "III": (-1.0, 1.0),
+    "aVR": (-0.5, -0.5),
+    "aVL": (1.0, -0.5),
+    "aVF": (-0.5, 1.0),
+}
+"""Einthoven's and Goldberger's equations."""
+
 _MILLIVOLTS = {"v": 1e3, "mv": 1.0, "uv": 1e-3, "nv": 1e-6, "мв": 1.0, "мкв": 1e-3}
 _PREFIXES = {"micro": "u", "milli": "m", "nano": "n", "µ": "u", "μ": "u", "volts": "v", "volt": "v"}
 _NO_UNIT = re.compile(
@@ -19,6 +29,7 @@ _NO_UNIT = re.compile(
 )
 _AROUND_A_NAME = " \t,;"
 _STANDARD = {name.lower(): name for name in STANDARD_LEADS}
+_STANDARD |= {f"d{name.lower()}": name for name in STANDARD_LEADS[:3]}  # in the Romance languages
 _LEAD_WORD = re.compile(r"^(?:(?:mdc|ecg|ekg|lead|ableitung|d[eé]riva[a-zó]+)[\s_.:-]*)+", re.I)
 _ELECTRODE_PAIR = r"(?<![a-z])(?:L[AL]|RA|Vx)[-_ ](?:R[AL]|L[AL])(?![a-z])"
 _ECG_WORD = r"e[ck]g|cardiog|экг|心[电電]"

@@ -12,13 +12,13 @@ from sonocor.core.errors import InputError
 from sonocor.core.origin import ExamDetails, Identity, Origin, ReadOptions
 from sonocor.formats.ecg import limits
 from sonocor.formats.ecg.details import age_years, full_name, parse_day, parse_moment, person
+from sonocor.formats.ecg.lead_names import FROM_I_AND_II
 from sonocor.formats.ecg.loaded import Trace, loaded
 from sonocor.formats.ecg.xml_document import base64_bytes, first_text, number, parse_xml, text
 from sonocor.formats.recorder import Recorder
 from sonocor.formats.recording import Recording
 
 _DAY = "%m-%d-%Y"
-_FROM_I_AND_II = {"III": (-1, 1), "AVR": (-0.5, -0.5), "AVL": (1, -0.5), "AVF": (-0.5, 1)}
 _MEASURED = {
     "heart_rate_bpm": "VentricularRate",
     "pr_ms": "PRInterval",
@@ -65,8 +65,8 @@ def _limb_leads(traces: list[Trace]) -> list[Trace]:
         return []
     return [
         replace(i, label=name, samples=of_i * i.samples + of_ii * ii.samples)
-        for name, (of_i, of_ii) in _FROM_I_AND_II.items()
-        if name not in stored
+        for name, (of_i, of_ii) in FROM_I_AND_II.items()
+        if name.upper() not in stored
     ]
 
 

@@ -4,19 +4,21 @@ import re
 from pathlib import Path
 
 from sonocor.formats.ecg.limits import MAX_HEADER_BYTES
+from sonocor.formats.table import decoded
 
 _HEAD_BYTES = 16_384
 _DICOM_WAVEFORM = re.compile(rb"1\.2\.840\.10008\.5\.1\.4\.1\.1\.9\.[123]\.")
 _XML_ROOTS = {
-    re.compile(rf"<(?:!DOCTYPE |\w+:)?{root}\b"): reader
+    re.compile(rb"<(?:!DOCTYPE |\w+:)?%b\b" % root): reader
     for root, reader in (
-        ("AnnotatedECG", "aecg"),
-        ("RestingECG", "muse"),
-        ("restingecgdata", "sierra"),
-        ("CardiologyXML", "cardiosoft"),
-        (r"ECG(?=\s[^>]*ACQUISITION_TIME)", "mortara"),
+        (b"AnnotatedECG", "aecg"),
+        (b"RestingECG", "muse"),
+        (b"restingecgdata", "sierra"),
+        (b"CardiologyXML", "cardiosoft"),
+        (rb"ECG(?=\s[^>]*ACQUISITION_TIME)", "mortara"),
     )
 }
+_MARKUP = re.compile(rb"[\s\x80-\xff]*<")
 _SIGNATURES = {
     rb"\xffBIOSEMI|0 {7}[^\r\n]{20}": "edf",
     rb"ISHNE1\.0": "ishne",
@@ -28,6 +30,7 @@ _SIGNATURES = {
 _MFER_SUFFIXES = (".mwf", ".mfer", ".mfr")
 _SUFFIXES = {".edf": "EDF", ".bdf": "BDF", ".hea": "WFDB", ".dat": "WFDB", ".ecg": "ISHNE"}
 _SUFFIXES |= {".scp": "SCP-ECG", ".atc": "Kardia ATC", **dict.fromkeys(_MFER_SUFFIXES, "MFER")}
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 _PICTURE = "a picture"
 ON_PAPER = (
     "A scanned or photographed ECG cannot be measured; ask for the recorder's own file, or for "
@@ -50,10 +53,13 @@ def head(path: Path, count: int = _HEAD_BYTES) -> bytes:
         return file.read(count)
 
 
+def wfdb_text(path: Path) -> str:
+    return head(path, MAX_HEADER_BYTES).decode("utf-8-sig", "replace")
+
+
 def wfdb_lines(path: Path) -> list[str]:
     """The lines of a WFDB header that are neither empty nor comments."""
-    lines = head(path, MAX_HEADER_BYTES).decode("utf-8-sig", "replace").splitlines()
-    return [line for line in lines if line.strip()[:1] not in ("", "#")]
+    return [line for line in wfdb_text(path).splitlines() if line.strip()[:1] not in ("", "#")]
 
 
 def main_file(path: Path) -> Path:
@@ -67,13 +73,12 @@ def main_file(path: Path) -> Path:
     if not header.is_file():
         return path
     named = path.name.encode() in head(header, MAX_HEADER_BYTES).split()
-    return header if named or path.suffix == ".dat" else path
+    return header if named or path.suffix.lower() == ".dat" else path
 
 
 def reader_for(path: Path) -> str | None:
     """The module of this package that reads the file, if one does."""
     start = head(path)
-    text = start.replace(b"\0", b"").decode("latin-1").lstrip("\xef\xbb\xbf\xff\xfe \t\r\n")
     if start[128:132] == b"DICM" or start.startswith(b"\x08\0"):
         return "dicom" if _DICOM_WAVEFORM.search(start) else None
     for signature, reader in _SIGNATURES.items():
@@ -81,16 +86,15 @@ def reader_for(path: Path) -> str | None:
             return reader
     if start.startswith(b"MATLAB") or (path.suffix.lower() == ".mat" and 0 in start[:4]):
         return "mat"
-    if text.startswith("<"):
-        return next((reader for root, reader in _XML_ROOTS.items() if root.search(text)), None)
+    if _MARKUP.match(tags := start.replace(b"\0", b"")):
+        return next((reader for root, reader in _XML_ROOTS.items() if root.search(tags)), None)
     if not start or _other_content(start):
         return None
     if path.suffix.lower() == ".hea":
         return "wfdb_record"
     if path.suffix.lower() in _MFER_SUFFIXES and b"\0" in start:  # its preamble is optional
         return "mfer"
-    utf_16 = start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return "text" if utf_16 or not re.search(rb"[\0-\x08]", start) else None
+    return None if re.search(r"[\0-\x08]", decoded(start)) else "text"
 
 
 def claims_to_be_ecg(path: Path) -> bool:
@@ -113,6 +117,8 @@ def why_unread(path: Path, content: str | None = None) -> str:
         )
     if content == _PICTURE and suffix not in _SUFFIXES:
         return f"it holds a picture, not an ECG's signal. {ON_PAPER}"
+    if suffix in _WORKBOOKS:
+        return "it is a workbook; save the sheet of samples as CSV"
     if suffix in _SUFFIXES:
         return f"it is named as {_SUFFIXES[suffix]}, but holds {content or 'something else'}"
     return (

@@ -14,7 +14,7 @@ from sonocor.formats.ecg.heartbeat import Samples, stretches
 from sonocor.formats.ecg.lazy import Piece, joined
 from sonocor.formats.ecg.lead_names import millivolts
 from sonocor.formats.ecg.leads import Channel, choose_leads
-from sonocor.formats.ecg.sniff import head
+from sonocor.formats.ecg.sniff import wfdb_text
 from sonocor.formats.ecg.wfdb_header import Header, Signal, read_header
 from sonocor.formats.ecg.wfdb_samples import beside, fetcher, held_frames, signal_files
 from sonocor.formats.recorder import Recorder
@@ -131,8 +131,7 @@ def _find(
 
 def _commented(path: Path) -> tuple[Identity, ExamDetails, Recorder]:
     """From comments such as `Name: Ada Example`, `<sex>: F`, or MIT-BIH's `69 M`."""
-    header = head(path, limits.MAX_HEADER_BYTES).decode(errors="replace")
-    text = "\n".join(re.findall(r"^#[ \t]*([^\r\n]*)", header, re.M))
+    text = "\n".join(re.findall(r"^#[ \t]*([^\r\n]*)", wfdb_text(path), re.M))
 
     def field(name: str) -> str:
         found = re.search(rf"(?:^|<)(?:{name})>?:([^<\n]*)", text, re.I | re.M)

@@ -1,5 +1,6 @@
 """SCP-ECG, MFER, Mortara, CardioSoft, Kardia, a watch's PDF, and ECGs that are only pictures."""
 
+import struct
 import warnings
 from functools import partial
 
@@ -78,6 +79,31 @@ def test_bimodal_scp_keeps_its_zones_exactly_and_the_rest_in_outline(tmp_path):
         )
     assert np.median(np.abs(recording.read() - MV)) < 0.01
     assert "62.5 samples a second" in recording.origin.notes[0]
+
+
+def overwritten(number, at, value):
+    def spoil(sections):
+        sections[number] = (
+            sections[number][:at] + struct.pack("<H", value) + sections[number][at + 2 :]
+        )
+
+    return spoil
+
+
+@pytest.mark.parametrize(
+    ("how", "spoil", "cause"),
+    [
+        ("bimodal", lambda sections: sections.pop(5), "bimodal compression"),
+        ("bimodal", overwritten(6, 2, 10**6 // FS), "bimodal compression"),
+        ("subtracted", overwritten(5, 2, 3000), "differ in rate"),
+        ("subtracted", overwritten(5, 0, 0), "has a scale"),
+        ("subtracted", overwritten(4, 2, 0), "does not fit its QRS zones"),
+        ("subtracted", overwritten(4, 2, 500), "does not fit its QRS zones"),
+    ],
+)
+def test_scp_whose_compression_cannot_be_undone_is_refused(how, spoil, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        read_ecg(carts.scp(tmp_path, spoil=spoil, **{how: True}))
 
 
 def test_mfer_keeps_the_gap_between_frames_and_names_what_it_leaves_out(tmp_path):

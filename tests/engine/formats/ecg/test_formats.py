@@ -136,3 +136,11 @@ def test_real_files_without_an_ecg(data):
     assert looks_like_ecg(data / "cudb/cu03m.mat")
     others = [*data.glob("doppler/*"), *data.glob("*dicom/*"), *data.glob("*/labels.csv")]
     assert not any(map(looks_like_ecg, others))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("writer", [files.edf, files.ishne])
+def test_a_name_with_accents_in_a_header_that_should_be_ascii(writer, encoding, tmp_path):
+    path, family = writer(tmp_path), "Müller".encode(encoding).ljust(7)
+    path.write_bytes(path.read_bytes().replace(b"Example", family, 1))
+    assert read_ecg(path).origin.identity.name == "Ada Müller"

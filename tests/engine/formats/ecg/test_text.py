@@ -9,7 +9,7 @@ import pytest
 from sonocor.core.errors import InputError, SamplingRateNeeded
 from sonocor.core.origin import ReadOptions
 from sonocor.formats.ecg import looks_like_ecg, read_ecg
-from support.formats_files import COUNT, FS, MV
+from support.formats_files import COUNT, FS, MV, opensignals
 
 ROWS = "".join(f"{i / FS:.3f},{a:.3f},{b:.3f}\n" for i, (a, b) in enumerate(MV[:2].T))
 CLEAN = "time (s),I (mV),II (mV)\n" + ROWS
@@ -124,6 +124,25 @@ def test_a_lead_that_is_off_for_the_first_minutes(read):
     assert np.flatnonzero(~np.isnan(samples[0])).tolist() == list(range(20_001, 21_000))
 
 
+def test_a_sheet_with_a_column_of_remarks_keeps_its_titles(read):
+    titles = "Name,Zoë Müller\nDate of\xa0birth,1961-12-24\nSampling rate,250 Hz\nUnit,µV\nII,\n"
+    sheet = titles + "".join(f"{value},\n" for value in MICROVOLTS)
+    recording = read(sheet.replace("\n", ",checked\n"))
+    assert str(recording.origin.identity) == "Zoë Müller · Born 24 Dec 1961"
+    np.testing.assert_allclose(recording.read(), MV[1:2], atol=1e-6)
+
+
+def test_a_converters_steps_with_thousands_marks(tmp_path, read):
+    heading = opensignals(tmp_path).read_text().partition("0\t300")[0].replace("10, 10", "16, 16")
+    steps = np.round(MV[1] / 3 * 2**16 + 2**15).astype(int)
+    recording = read(heading + "".join(f"{i % 16}\t300\t{n:,}\n" for i, n in enumerate(steps)))
+    np.testing.assert_allclose(recording.read(), MV[1:2], atol=1e-4)
+
+
+def test_limb_leads_as_the_romance_languages_name_them(read):
+    assert read("t (s),DI (mV),DII (mV)\n" + ROWS).leads == ("I", "II")
+
+
 def test_apple_watch_in_german(read):
     titles = (
         'Name,Ada Example\nGeburtstag,"04.12.1961"\nAufzeichnungsdatum,2024-03-25 10:30:15 +0100\n'
@@ -135,10 +154,20 @@ def test_apple_watch_in_german(read):
     assert recording.origin.acquired_at == datetime.datetime(2024, 3, 25, 10, 30, 15)
 
 
-def test_a_clock_that_passes_midnight(read):
-    start = datetime.datetime(2024, 1, 1, 23, 59, 59)
+@pytest.mark.parametrize(
+    ("form", "hour"),
+    [
+        ("%H:%M:%S.%f", 23),
+        ("%d-%b-%Y %H:%M:%S.%f", 23),
+        ("%d %B %Y %H:%M:%S.%f", 23),
+        ("%m/%d/%Y %I:%M:%S.%f %p", 12),
+        ("%Y-%m-%d %I:%M:%S.%f %p", 11),
+    ],
+)
+def test_a_clock_that_passes_midnight_or_noon(form, hour, read):
+    start = datetime.datetime(2024, 1, 1, hour, 59, 59)
     times = (start + datetime.timedelta(seconds=i / FS) for i in range(COUNT))
-    recording = read("".join(f"{t:%H:%M:%S.%f},{v}\n" for t, v in zip(times, MV[1], strict=True)))
+    recording = read("".join(f"{t:{form}},{v}\n" for t, v in zip(times, MV[1], strict=True)))
     assert (recording.fs_hz, recording.n_samples) == (FS, COUNT)
 
 
@@ -175,6 +204,8 @@ def test_polar_goes_by_the_sensors_clock_and_not_the_phones(read):
         (CLEAN.replace("\n1.000,", "\n1.000,lead off,"), "line 252 is not numbers"),
         (CLEAN.replace("\n0.000,", "\n0.000,x"), "line 2 is not numbers"),
         (CLEAN.replace(".", ","), "heading has 3 columns and its rows have 6"),
+        (re.sub(r"(?m)(\d)$", r"\1 mV", CLEAN), "mV' is not a plain number"),
+        (re.sub(r"(?m)-(\d.\d+)$", r"(\1)", CLEAN), "is not a plain number"),
         (CLEAN + ROWS, "runs backwards at sample 751"),
         ("fs: 500\n" + CLEAN, "states 500 Hz, but its time column gives 250 Hz"),
         ("512,498\n530,515\n" * 50, "could be one number or two"),

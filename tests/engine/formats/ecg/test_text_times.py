@@ -141,7 +141,7 @@ def test_a_watchs_export_in_a_language_that_is_not_known(born, rate, unit, read)
             ("2 juin 1970", (1970, 6, 2)),
             ("2 mai 1970", (1970, 5, 2)),
         ],
-        *[("02/03/1970", None), ("2 Mar 70", None), ("", None)],
+        *[("02/03/1970", None), ("02-03-1970", None), ("2 Mar 70", None), ("", None)],
     ],
 )
 def test_written_days(text, day):

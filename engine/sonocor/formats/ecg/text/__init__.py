@@ -15,6 +15,7 @@ from sonocor.formats.ecg.lazy import Run, with_gaps
 from sonocor.formats.ecg.lead_names import Named, millivolts
 from sonocor.formats.ecg.leads import choose_leads, could_be_ecg
 from sonocor.formats.ecg.sniff import why_unread
+from sonocor.formats.ecg.text.cells import whole_number
 from sonocor.formats.ecg.text.heading import Heading, plain_heading
 from sonocor.formats.ecg.text.labchart import labchart, labchart_timing
 from sonocor.formats.ecg.text.layout import Layout, find_layout
@@ -55,6 +56,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
     if not heading.fs_hz and (not heading.clock or heading.clock.counts):
         limits.given_rate(path, options)
     named = [c for c in columns if channels[c].named is Named.LEAD]
+    # A converter's raw steps are whole numbers, so in them 29,538 has a thousands mark.
+    layout = replace(layout, parsers=layout.parsers | dict.fromkeys(heading.scales, whole_number))
     table = Table(layout, heading, columns, strict=named or columns)
 
     timed = _timing(layout, heading, table, options)

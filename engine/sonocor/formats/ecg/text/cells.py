@@ -13,8 +13,11 @@ THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:[.,]\d{3})+")
 _EPOCH = datetime(1970, 1, 1)
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u061c]")
 _MISSING = re.compile(r"-{0,2}|nan?|n/a|null|none|#n/?[av]|#[\w/]+[!?]", re.I)
+_ISO_MOMENT = re.compile(r"\d{4}-\d\d-\d\d.\d\d:[^MmpP]*$")
 _CLOCK = re.compile(
-    r"\[?(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T])?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)(?: [\d/]+)?\]?"
+    r"\[?(?:(?:\w{1,9}[-/. ]{1,2}){2}\d{1,4}\.?[ T])?(?:(\d+):)?(\d+):(\d\d(?:\.\d+)?)"
+    r"(?: ?([AP]M)| [\d/]+)?\]?",
+    re.I,
 )
 
 
@@ -38,13 +41,15 @@ def whole_number(cell: str) -> float:
 
 
 def clock_seconds(cell: str) -> float:
-    """The seconds of `1:02.5` or of an ISO date and time, NaN for none, or `ValueError`."""
+    """The seconds of `1:02.5` or of a date and time, NaN for none, or `ValueError`."""
     cell = cell.strip(" '\"").replace(",", ".")
-    if cell[4:5] == "-" and ":" in cell:
+    if _ISO_MOMENT.match(cell):
         moment = datetime.fromisoformat(cell)
         return moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()
     if found := _CLOCK.fullmatch(cell):
-        return float(found[1] or 0) * 3600 + float(found[2]) * 60 + float(found[3])
+        hours, half = float(found[1] or 0), (found[4] or "").upper()
+        hours = hours % 12 + 12 * (half == "PM") if half else hours
+        return hours * 3600 + float(found[2]) * 60 + float(found[3])
     if _MISSING.fullmatch(cell):
         return math.nan
     raise ValueError(cell)

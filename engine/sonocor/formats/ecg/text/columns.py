@@ -16,7 +16,7 @@ UNIT_KEYS = ("unit", "units", "einheit", "unité", "unidad", "unità", "eenheid"
 SECONDS = {"ns": 1e-9, "us": 1e-6, "μs": 1e-6, "µs": 1e-6, "ms": 1e-3, "min": 60.0}
 SECONDS |= dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0)
 SECONDS |= dict.fromkeys(("msec", "msecs", "millis", "millisec", "milliseconds"), 1e-3)
-_TITLE_CHARACTERS = 300
+TITLE_CHARACTERS = 300
 _HEADING_ROWS = 4
 _TIME = re.compile(
     r"time|elapsed|zeit|temps|tiempo|tempo|时间|時間|^(?:t|ts|sample interval)$", re.I
@@ -46,7 +46,7 @@ class Clock:
 
 def stated_rate(titles: list[str]) -> float | None:
     for title in titles:
-        if found := _RATE.search(title[:_TITLE_CHARACTERS]):
+        if found := _RATE.search(title[:TITLE_CHARACTERS]):
             kilo = "khz" in f"{found[1]}{found[3]}".lower()
             return float((found[2] or found[4]).replace(",", ".")) * (1000 if kilo else 1)
     return None

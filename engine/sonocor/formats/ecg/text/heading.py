@@ -8,7 +8,9 @@ from sonocor.core.origin import ExamDetails, Identity
 from sonocor.formats.ecg.details import age_years, sex_code, written_day, written_moment
 from sonocor.formats.ecg.lead_names import is_ecg_label, millivolts
 from sonocor.formats.ecg.leads import Channel
+from sonocor.formats.ecg.text.cells import split
 from sonocor.formats.ecg.text.columns import (
+    TITLE_CHARACTERS,
     UNIT_KEYS,
     Clock,
     clock_and_channels,
@@ -19,8 +21,7 @@ from sonocor.formats.ecg.text.layout import Layout
 from sonocor.formats.ecg.text.timing import unix_unit
 from sonocor.formats.recorder import Recorder
 
-_TITLE_CHARACTERS = 300
-_FIELD = re.compile(r"\W*(\w[\w ]*?)\"?\s*[,;:=\t][\s,;=]*(.*)")
+_FIELD = re.compile(r"\W*(\w[\w \xa0]*?)\"?\s*([,;:=\t])[\s=]*(.*)")
 _RECORDED = re.compile(r"record|start|aufzeichnung|enregistr|registr|creat|^date$")
 
 
@@ -45,11 +46,7 @@ class Heading:
 
 def plain_heading(layout: Layout) -> Heading:
     """The heading of a file in no maker's layout."""
-    fields = {
-        " ".join(found[1].lower().replace("_", " ").split()): found[2].strip(' ",;\t')
-        for title in layout.titles
-        if (found := _FIELD.fullmatch(title.strip()[:_TITLE_CHARACTERS]))
-    }
+    fields = _fields(layout)
     unit = next((fields[key] for key in UNIT_KEYS if millivolts(fields.get(key, ""))), "")
     titles = column_titles(layout)
     labels = re.split(r"[\t,;]| +", fields.get("labels", ""))
@@ -80,6 +77,22 @@ def plain_heading(layout: Layout) -> Heading:
         exam=ExamDetails(indication=stated("indication"), device=stated("device")),
         recorder=Recorder.stated(age_years=age_years(stated("age"))),
     )
+
+
+def _fields(layout: Layout) -> dict[str, str]:
+    """Titles such as `Unit: µV`, by their keys in lower case.
+
+    In a sheet, where a title has as many cells as a row of samples, its value is the next cell.
+    """
+    fields, width = {}, len(layout.rows[0])
+    for title in layout.titles:
+        if found := _FIELD.fullmatch(title := title.strip()[:TITLE_CHARACTERS]):
+            key, value = " ".join(found[1].lower().replace("_", " ").split()), found[3]
+            cells = split(title, layout.delimiter)
+            if found[2] == layout.delimiter and len(cells) == width > 2 and key != "labels":
+                value = cells[1]
+            fields[key] = value.strip(' ",;\t')
+    return fields
 
 
 def _unix_start(layout: Layout, clock: Clock | None) -> datetime | None:

@@ -32,6 +32,7 @@ _NUMBER = r"[-+−]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?"
 _SPACED = re.compile(rf"(?:[\d:.,\[\]]+|{_NUMBER})(?: +{_NUMBER})+")
 _WHOLE = re.compile(r"[-+−]?\d+")
 _FRACTION = re.compile(r"[-+−]?\d*[.,]\d.*")
+_ADORNED = re.compile(rf"\({_NUMBER}\)|{_NUMBER}(?:-| ?[mμu]?[Vs])")
 _FEWEST_COUNTED = 100
 _OUTLIER_RANGES = 50
 
@@ -60,10 +61,6 @@ class Layout:
         return len(self.parsers) >= sum(map(bool, self.rows[0]))
 
 
-def lines_of(text: str) -> list[str]:
-    return re.split(r"\r\n|\r|\n", text)
-
-
 def find_layout(path: Path) -> Layout | None:
     """The layout, or None if the file does not start like a table of numbers."""
     return _layout(path, head(path, _HEAD_BYTES))
@@ -72,7 +69,8 @@ def find_layout(path: Path) -> Layout | None:
 @lru_cache(1)  # a file is recognised, and then read
 def _layout(path: Path, data: bytes) -> Layout | None:
     cut = len(data) == _HEAD_BYTES
-    lines = lines_of(decoded(data.rstrip(_NOT_ASCII) if cut else data))
+    whole_characters = data.rstrip(_NOT_ASCII) if cut else data
+    lines = re.split(r"\r\n|\r|\n", decoded(whole_characters))
     if cut and len(lines) > 1:
         lines.pop()
     numbered = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")]
@@ -88,6 +86,8 @@ def _layout(path: Path, data: bytes) -> Layout | None:
         return None
     filled = [n for n, line in enumerate(lines) if re.search(r"\w", line)][:_HEAD_ROWS]
     start = [split(lines[n], delimiter) for n in filled]
+    for column in range(width):
+        _check_plain(path, _column(table, column), _column(start, column))
     parsers = {
         column: parser
         for column in range(width)
@@ -126,10 +126,22 @@ def _column(rows: list[list[str]], column: int) -> list[str]:
     return [row[column] for row in rows if column < len(row) and row[column]]
 
 
+def _check_plain(path: Path, typical: list[str], cells: list[str]) -> None:
+    """Refuse a lead whose cells are like `0.12 mV` or `(0.12)`, which would pass for remarks."""
+    adorned = next(filter(_ADORNED.fullmatch, typical), None)
+    if adorned and _is_headed_as_lead(cells):
+        advice = "put units in the heading, and a minus sign in front"
+        raise InputError(path, f"{adorned[:40]!r} is not a plain number; {advice}")
+
+
+def _is_headed_as_lead(cells: list[str]) -> bool:
+    return any(is_ecg_label(re.split(r"[ _(]", cell[:100])[0]) for cell in cells)
+
+
 def _parser(typical: list[str], cells: list[str]) -> Parser | None:
     """The parser that reads most of a column's `typical` cells, and suits its first `cells`."""
     if not typical:  # a lead that was off at the start is known by its heading
-        if any(is_ecg_label(re.split(r"[ _(]", cell)[0]) for cell in cells[-2:]):
+        if _is_headed_as_lead(cells[-2:]):
             return number
         typical = cells[-2:] if len(cells) > 2 else []  # or a time is given once in a long while
     for parser in (number, clock_seconds):

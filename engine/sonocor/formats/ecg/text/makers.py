@@ -9,7 +9,7 @@ from sonocor.formats.ecg.details import parse_moment, written_day
 from sonocor.formats.ecg.lead_names import is_ecg_label, millivolts
 from sonocor.formats.ecg.leads import Channel
 from sonocor.formats.ecg.text.cells import split
-from sonocor.formats.ecg.text.columns import SECONDS, Clock
+from sonocor.formats.ecg.text.columns import SECONDS, TITLE_CHARACTERS, Clock
 from sonocor.formats.ecg.text.heading import Heading
 from sonocor.formats.ecg.text.layout import Layout
 from sonocor.formats.recorder import Recorder
@@ -31,7 +31,7 @@ def apple_watch(layout: Layout) -> Heading | None:
 
     They are name, birth date, time, result, symptoms, software, device, rate, lead and unit.
     """
-    titles = [title[:300] for title in layout.titles if title.strip(',;\t "')]
+    titles = [title[:TITLE_CHARACTERS] for title in layout.titles if title.strip(',;\t "')]
     cells = [[*split(t, (re.findall(r"[,;\t]", t) or ",")[0])[1:], ""] for t in titles]
     values = [first for first, *_ in cells]
     at = next((i for i, value in enumerate(values) if _APPLE_STAMP.fullmatch(value)), None)

@@ -108,7 +108,7 @@ class Table:
         """The bytes up to the last line's end. A file's last line needs none, unless it is cut."""
         tail = data[-(2**16) :].tobytes()
         ended = tail.rfind(b"\n") + 1
-        cells = split(tail[ended:].decode("latin-1"), self._layout.delimiter) if last else []
+        cells = split(decoded(tail[ended:]), self._layout.delimiter) if last else []
         if len(cells) > max(self._layout.parsers):
             return len(data)
         return ended and len(data) - len(tail) + ended
@@ -117,7 +117,7 @@ class Table:
         if not self._clock:
             return math.nan
         layout, column = self._layout, self._clock.column
-        line = data[:4096].tobytes().partition(b"\n")[0].decode("latin-1")
+        line = decoded(data[:4096].tobytes().partition(b"\n")[0])
         return (
             parsed(split(line, layout.delimiter), {column: layout.parsers[column]}) or [math.nan]
         )[0]
