@@ -53,12 +53,8 @@ class DiaryPanel(Pane):
             if episode := match.arrhythmia:
                 badge = "!", colours.alarm if episode.urgent else colours.warning
             when = diary.entry_time(state.clock, match.entry)
-            found = (
-                match.event + match.also
-                if match.episode or not match.readable
-                else match.at_the_time
-            )
-            lines.append(Line(match.entry.text, when, *badge, below=found))
+            found = match.event + match.also if match.episode or match.hidden_by else ""
+            lines.append(Line(match.entry.text, when, *badge, below=found or match.at_the_time))
         self.entries.show_lines(lines)
         self.started.setText(
             f"Started {started_at:%d %b %Y %H:%M:%S}" if started_at else "No start time is known"

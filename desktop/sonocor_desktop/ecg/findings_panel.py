@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QGridLayout
 
-from sonocor.ecg import facts
+from sonocor.ecg import facts, summary
 from sonocor.ecg.findings import findings
 from sonocor.ecg.state import EcgState
 from sonocor_desktop.ecg.desk import Desk, Pane
@@ -56,8 +56,9 @@ class FindingsPanel(Pane):
         groups = facts.facts(state)
         groups[facts.HRV] += spectrum
         lines, self._times_s = [], []
-        for kind, reason in ({} if state.resting else findings(state).unassessed).items():
-            groups.setdefault(f"{facts.CANNOT}: {reason}", []).append(facts.Fact(kind.label, ""))
+        for reason, nouns in ({} if state.resting else summary.unassessed(findings(state))).items():
+            named = [facts.Fact(noun[0].upper() + noun[1:], "") for noun in nouns]
+            groups[f"Not assessed: {reason}"] = named
         for heading, own in groups.items():
             if own:
                 lines.append(Line(heading, heading=True))

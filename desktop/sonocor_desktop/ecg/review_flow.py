@@ -7,8 +7,9 @@ from sonocor.ecg.claims import verdicts
 from sonocor.ecg.claims.gravity import alike
 from sonocor.ecg.claims.topics import Topic, topics, waiting
 from sonocor.ecg.episodes import Episode, Episodes
-from sonocor.ecg.findings import SHORT_S, EcgFindings, findings
+from sonocor.ecg.findings import EcgFindings, findings
 from sonocor.ecg.review import Check
+from sonocor.ecg.state import SHORT_S
 from sonocor_desktop.ecg.beat_checks import BeatChecks
 from sonocor_desktop.ecg.desk import Desk
 from sonocor_desktop.ecg.stage import Stage

@@ -7,10 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from sonocor.ecg.claims.topics import Topic
-from sonocor.ecg.findings import SHORT_S
 from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.review import Check
-from sonocor.ecg.state import LABEL_NAMES, LETTERS
+from sonocor.ecg.state import LABEL_NAMES, LETTERS, SHORT_S
 from sonocor.ecg.wording import count
 from sonocor_desktop import theme
 from sonocor_desktop.ecg.listing import Line, Listing

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
 
-from sonocor.ecg.findings import SHORT_S
+from sonocor.ecg.state import SHORT_S
 from sonocor_desktop.ecg.desk import Desk
 from sonocor_desktop.ecg.disclosure import Disclosure
 from sonocor_desktop.ecg.galleries import BeatGallery, Gallery, TemplateGallery

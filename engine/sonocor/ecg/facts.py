@@ -7,16 +7,18 @@ import numpy as np
 from sonocor.ecg.claims.underlying import rate_extremes
 from sonocor.ecg.clock import Clock, length
 from sonocor.ecg.episodes import Episode
-from sonocor.ecg.findings import SHORT_S, EcgFindings, findings, intervals_ms
+from sonocor.ecg.findings import EcgFindings, findings, intervals_ms
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.rules.ectopy import PATTERNS
-from sonocor.ecg.state import ARTEFACT, PACED, EcgState
+from sonocor.ecg.state import ARTEFACT, PACED, SHORT_S, EcgState
+from sonocor.ecg.visibility import IN_AF
 from sonocor.ecg.wording import UNKNOWN, count, episode_size, percent, whole
 
 CANNOT = "Cannot be assessed"
 HRV = "Heart rate variability"
 
+_NOT_ASSESSED = "not assessed"
 _ALWAYS_TOLD = (EpisodeKind.FLUTTER, EpisodeKind.AV_BLOCK_2, EpisodeKind.AV_BLOCK_3)
 """In a Holter these have a line even when there is no episode, as the reader will look for one."""
 
@@ -56,42 +58,62 @@ def headlines(state: EcgState) -> list[tuple[str, str, str]]:
     found = findings(state)
     slowest, fastest = found.rhythm.slowest, found.rhythm.fastest
     rates = f"{slowest.bpm:.0f}–{fastest.bpm:.0f}" if slowest and fastest else ""
-    af, pauses = found.episodes[EpisodeKind.AF], found.episodes[EpisodeKind.PAUSE]
-    longest = f"longest {length(pauses.longest().duration_s)}" if len(pauses) else ""
-    lines = [("Heart rate /min", whole(found.rhythm.mean_bpm), rates)]
-    for label in BeatClass.V, BeatClass.S:
-        if (burden := found.burden_pct(label)) is None:
-            lines.append((f"{label.name} beats", UNKNOWN, "in AF" * found.s_beats_withheld))
-        else:
-            lines.append((f"{label.name} beats", f"{found.counts[label]:,}", percent(burden)))
-    episodes = count(len(af), "episode") if len(af) else ""
     return [
-        *lines,
-        (
-            "AF burden",
-            percent(found.af_burden_pct),
-            episodes or "not assessed" * (EpisodeKind.AF in found.unassessed),
-        ),
-        ("Pauses", f"{len(pauses):,}" if len(pauses) or found.total_beats else UNKNOWN, longest),
+        ("Heart rate /min", whole(found.rhythm.mean_bpm), rates),
+        *((f"{label.name} beats", *_ectopy_headline(found, label)) for label in PATTERNS),
+        ("AF burden", percent(found.af_burden_pct), _af_remark(found)),
+        ("Pauses", *_pauses_headline(found)),
         ("Readable", percent(found.readable_pct), f"of {length(state.duration_s)}"),
     ]
 
 
-def intervals(state: EcgState) -> list[Fact]:
+def _ectopy_headline(found: EcgFindings, label: BeatClass) -> tuple[str, str]:
+    number, hidden = found.counts[label], found.visibility.hides_ectopy(label)
+    if not hidden:
+        return f"{number:,}", percent(found.burden_pct(label))
+    if number:
+        return f"{number:,}", "or more"
+    return UNKNOWN, "in AF" if hidden == IN_AF else _NOT_ASSESSED
+
+
+def _af_remark(found: EcgFindings) -> str:
+    """A burden of 0% never stands alone beside a rhythm that is easily mistaken for AF."""
+    if number := len(found.episodes[EpisodeKind.AF]):
+        return count(number, "episode")
+    if len(found.episodes[EpisodeKind.FLUTTER]):
+        return f"flutter {percent(found.time_pct(EpisodeKind.FLUTTER))}"
+    if len(found.episodes[EpisodeKind.POSSIBLE_AF]):
+        return "possible AF"
+    return _NOT_ASSESSED if EpisodeKind.AF in found.unassessed else ""
+
+
+def _pauses_headline(found: EcgFindings) -> tuple[str, str]:
+    if len(pauses := found.episodes[EpisodeKind.PAUSE]):
+        return f"{len(pauses):,}", f"longest {length(pauses.longest().duration_s)}"
+    return (UNKNOWN, _NOT_ASSESSED) if EpisodeKind.PAUSE in found.unassessed else ("0", "")
+
+
+def usual_intervals_ms(state: EcgState) -> dict[str, float]:
     """Those measured with the callipers, and for the rest the median through the recording."""
-    measured = {
-        name: Fact(name, whole(ms, " ms"), state.intervals[name.rstrip("cFB")].start_s)
-        for name, ms in intervals_ms(state).items()
-    }
     medians = {}
     if trend := findings(state).wave_trend:
         series = {"PR": trend.pr_ms, "QRS": trend.qrs_ms, "QT": trend.qt_ms, "QTcF": trend.qtcf_ms}
         medians = {
-            name: Fact(f"Median {name}", whole(float(np.nanmedian(ms)), " ms"))
-            for name, ms in series.items()
-            if np.isfinite(ms).any()
+            name: float(np.nanmedian(ms)) for name, ms in series.items() if np.isfinite(ms).any()
         }
-    return list((medians | measured).values())
+    measured = intervals_ms(state)
+    if "QT" in measured:  # a median QTc would contradict it
+        medians.pop("QTcF", None)
+    return medians | measured
+
+
+def intervals(state: EcgState) -> list[Fact]:
+    return [
+        Fact(name, whole(ms, " ms"), span.start_s)
+        if (span := state.intervals.get(name.rstrip("cFB")))
+        else Fact(f"Median {name}", whole(ms, " ms"))
+        for name, ms in usual_intervals_ms(state).items()
+    ]
 
 
 def spectrum_facts(state: EcgState) -> list[Fact]:
@@ -115,6 +137,13 @@ def _total(found: EcgFindings, name: str, kind: EpisodeKind) -> Fact:
     return Fact(name, text, episodes.longest().start_s)
 
 
+def _number(found: EcgFindings, name: str, kind: EpisodeKind, remark: str = "") -> Fact:
+    """How many episodes there are, and the place of the first."""
+    if not (number := found.number_of(kind)):
+        return Fact(name, CANNOT if number is None else "0")
+    return Fact(name, f"{number:,}{remark}", found.episodes[kind][0].start_s)
+
+
 def _worst(name: str, episode: Episode) -> Fact:
     return Fact(name, episode_size(episode), episode.start_s, extreme=True)
 
@@ -135,34 +164,28 @@ def _rate(found: EcgFindings) -> list[Fact]:
 
 
 def _ectopy(found: EcgFindings, label: BeatClass) -> list[Fact]:
-    if not found.total_beats:
-        return [Fact("Beats", CANNOT)]
-    if label is BeatClass.S and found.s_beats_withheld:
-        return [Fact("Beats", "Not counted in AF or flutter")]
-    patterns = PATTERNS[label]
-    couplets, runs = found.episodes[patterns.couplet], found.episodes[patterns.run]
-    fast = found.tachycardias(patterns.run)
-    burden = f" ({percent(found.burden_pct(label))})" if found.counts[label] else ""
+    number, hidden = found.counts[label], found.visibility.hides_ectopy(label)
+    if hidden and not number:
+        return [Fact("Beats", "Not counted in AF or flutter" if hidden == IN_AF else CANNOT)]
+    patterns, burden_pct = PATTERNS[label], found.burden_pct(label)
+    burden = f" ({percent(burden_pct)})" if burden_pct else ""
     lines = [
-        Fact("Beats", f"{found.counts[label]:,}{burden}"),
-        Fact("Couplets", f"{len(couplets):,}", couplets[0].start_s if len(couplets) else None),
+        Fact("Beats", f"{'At least ' * bool(hidden)}{number:,}{burden}"),
+        _number(found, "Couplets", patterns.couplet),
     ]
     for name, kind in ("Bigeminy", patterns.bigeminy), ("Trigeminy", patterns.trigeminy):
         lines += [_total(found, name, kind)] * bool(len(found.episodes[kind]))
-    if not len(runs):
-        return [*lines, Fact("Runs", "0")]
-    return [
-        *lines,
-        Fact("Runs", f"{len(runs):,} ({len(fast):,} {patterns.fast.label})", runs[0].start_s),
-        _worst("Longest run", runs.longest()),
-        _worst("Fastest run", runs.fastest()),
-    ]
+    runs, fast = found.episodes[patterns.run], len(found.tachycardias(patterns.run))
+    remark = f" ({fast:,} {patterns.fast.label})" if fast or not hidden else ""
+    lines.append(_number(found, "Runs", patterns.run, remark))
+    if len(runs):
+        lines += _worst("Longest run", runs.longest()), _worst("Fastest run", runs.fastest())
+    return lines
 
 
 def _pauses_and_af(found: EcgFindings) -> list[Fact]:
     pauses, af = found.episodes[EpisodeKind.PAUSE], found.episodes[EpisodeKind.AF]
-    number = f"{len(pauses):,}" if len(pauses) or found.total_beats else CANNOT
-    lines = [Fact("Pauses", number, pauses[0].start_s if len(pauses) else None)]
+    lines = [_number(found, "Pauses", EpisodeKind.PAUSE)]
     if len(pauses):
         lines.append(_worst("Longest pause", pauses.longest()))
     lines.append(_total(found, EpisodeKind.AF.label, EpisodeKind.AF))

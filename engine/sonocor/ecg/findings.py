@@ -8,24 +8,20 @@ from numpy.typing import NDArray
 
 from sonocor.ecg import hrv, spans
 from sonocor.ecg.episodes import Episode, Episodes
-from sonocor.ecg.kinds import EpisodeKind, Family, Trait, kinds_with
+from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
 from sonocor.ecg.result import BeatClass, WaveTrend
 from sonocor.ecg.rhythm import BeatSeries
 from sonocor.ecg.rules.conduction import Atria
 from sonocor.ecg.rules.every_kind import find_episodes, reviewed_trend
-from sonocor.ecg.state import COUNTED, PACED, EcgState, Seen
+from sonocor.ecg.state import COUNTED, EcgState, Seen
+from sonocor.ecg.state import SHORT_S as SHORT_S
 from sonocor.ecg.trend import Trend, round_step_s, trend
+from sonocor.ecg.visibility import TOO_FEW_BEATS, Visibility
 
-SHORT_S = 300.0
-"""A recording up to this long is a short ECG, and a longer one a Holter."""
+FREQUENT_PCT = 1.0
+"""From this burden, ectopy is frequent."""
 
 _TREND_BINS = 720
-_FEWEST_INTERVALS = 3
-_FEWEST_BEATS = 5
-_SEEN = 0.5
-_HIDDEN_BY_PACING = (Family.ATRIAL_RHYTHM, Family.CONDUCTION, Family.REPOLARISATION)
-_MOSTLY_PACED = 0.2
-"""With this share of the time paced, the rest cannot speak for the whole recording."""
 
 
 @dataclass(frozen=True)
@@ -60,45 +56,28 @@ class EcgFindings:
     def readable_pct(self) -> float:
         return 100 * self.rhythm.readable_s / (self.state.duration_s or 1)
 
+    @cached_property
+    def visibility(self) -> Visibility:
+        return Visibility(self.state, self.rhythm, self.p_waves, self.wave_trend)
+
     @property
     def too_few_beats(self) -> bool:
         """To judge the rhythm by."""
-        return bool(np.count_nonzero(self.rhythm.linked) < _FEWEST_INTERVALS)
+        return self.visibility.hides_everything == TOO_FEW_BEATS
 
     @cached_property
     def unassessed(self) -> dict[EpisodeKind, str]:
         """Why each of these kinds, of which there is no episode, must not be denied."""
-        absent = (kind for kind in kinds_with(Trait.SOUGHT) if not len(self.episodes[kind]))
-        return {kind: reason for kind in absent if (reason := self._why_not_assessed(kind))}
+        absent = (kind for kind in EpisodeKind if kind.is_detected and not len(self.episodes[kind]))
+        return {kind: reason for kind in absent if (reason := self.visibility.hides(kind))}
 
-    def _why_not_assessed(self, kind: EpisodeKind) -> str:
-        if kind not in self.state.analysis.looked_for:
-            return "not looked for by this analysis"
-        if self.too_few_beats:
-            return "too few beats"
-        if kind is EpisodeKind.NO_CAPTURE and self.counts[PACED] and not len(self.spikes_s):
-            return "no pacing spikes can be seen"
-        paced_s = float(np.sum(self.rhythm.rr_s, where=self.rhythm.labels[1:] == PACED))
-        paced_s = max(
-            paced_s, spans.total_s(spans.union(self.state.marked.get(EpisodeKind.PACED, ())))
-        )
-        if kind.family in _HIDDEN_BY_PACING and paced_s >= _MOSTLY_PACED * self.rhythm.readable_s:
-            return "the rhythm is paced"
-        if (
-            kind.family is Family.CONDUCTION
-            and len(self.p_waves.times_s) < _SEEN * self.total_beats
-        ):
-            return "too few P waves can be seen"
-        if trend := self.wave_trend:
-            if kind is EpisodeKind.ST_SHIFT and np.isfinite(trend.st_mv).any(axis=1).mean() < _SEEN:
-                return "the ST level could seldom be measured"
-            if kind is EpisodeKind.AV_BLOCK_1 and np.isfinite(trend.pr_ms).mean() < _SEEN:
-                return "PR could seldom be measured"
-        return ""
+    def number_of(self, kind: EpisodeKind) -> int | None:
+        """How many episodes there are. None if the kind cannot be assessed."""
+        return None if kind in self.unassessed else len(self.episodes[kind])
 
     def time_pct(self, kind: EpisodeKind) -> float | None:
         """The share of readable time. None if the kind cannot be assessed."""
-        if kind in self.unassessed:
+        if kind in self.unassessed or not (kind.is_detected or len(self.episodes[kind])):
             return None
         return min(100 * self.episodes[kind].total_s / (self.rhythm.readable_s or 1), 100.0)
 
@@ -106,18 +85,18 @@ class EcgFindings:
     def af_burden_pct(self) -> float | None:
         return self.time_pct(EpisodeKind.AF)
 
-    @cached_property
-    def s_beats_withheld(self) -> bool:
-        """Whether AF or flutter leaves next to no beats among which an S could be counted."""
-        rows = self.rhythm.stretches_with(Trait.NO_S_BEATS)
-        outside = np.count_nonzero(~spans.contains(rows, self.rhythm.times_s))
-        return bool(len(rows) and outside < _FEWEST_BEATS)
-
     def burden_pct(self, label: int) -> float | None:
-        """The share of all counted beats. None for S when S beats are withheld."""
-        if not self.total_beats or (label == BeatClass.S and self.s_beats_withheld):
+        """The share of all counted beats.
+
+        Where ectopy could be hidden, only frequent ectopy has a burden: a low one would reassure.
+        """
+        if not self.total_beats:
             return None
-        return 100 * self.counts[label] / self.total_beats
+        share_pct = 100 * self.counts[label] / self.total_beats
+        ectopic = label in (BeatClass.V, BeatClass.S)
+        if ectopic and share_pct < FREQUENT_PCT and self.visibility.hides_ectopy(BeatClass(label)):
+            return None
+        return share_pct
 
     def tachycardias(self, kind: EpisodeKind) -> Episodes:
         """The V runs that are VT, or the S runs that are SVT."""

@@ -98,7 +98,12 @@ class EpisodeKind(StrEnum):
     @property
     def noun(self) -> str:
         """The label as it stands inside a sentence."""
-        return self.label if self.label.split()[0].isupper() else _uncapitalised(self.label)
+        return in_sentence(self.label)
+
+    @property
+    def is_detected(self) -> bool:
+        """Whether it is a rhythm that the analysis finds, and not one that can only be marked."""
+        return Trait.SOUGHT in self.traits or Trait.MARKABLE not in self.traits
 
     @property
     def subtypes(self) -> tuple["Subtype", ...]:
@@ -147,5 +152,6 @@ def kinds_with(trait: Trait) -> tuple[EpisodeKind, ...]:
     return tuple(kind for kind in EpisodeKind if trait in kind.traits)
 
 
-def _uncapitalised(words: str) -> str:
-    return words[0].lower() + words[1:]
+def in_sentence(words: str) -> str:
+    """Without its first capital, unless it starts with an abbreviation."""
+    return words if words.split()[0].isupper() else words[0].lower() + words[1:]

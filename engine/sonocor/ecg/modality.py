@@ -10,14 +10,13 @@ from sonocor.core.origin import ReadOptions
 from sonocor.core.progress import Progress, silent
 from sonocor.ecg import export, record, summary
 from sonocor.ecg.claims import topics
-from sonocor.ecg.findings import SHORT_S
 from sonocor.ecg.resting import record as resting_record
 from sonocor.ecg.resting import wording as resting_wording
 from sonocor.ecg.resting.analysis import measured
 from sonocor.ecg.resting.comparison import with_previous
 from sonocor.ecg.resting.reading import read
 from sonocor.ecg.result import Analyser, BeatAnalysis
-from sonocor.ecg.state import EcgState
+from sonocor.ecg.state import SHORT_S, EcgState
 from sonocor.ecg.wording import count
 from sonocor.formats.ecg import read_ecg
 from sonocor.formats.recording import Recording

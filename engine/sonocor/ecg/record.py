@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from sonocor.core.finding import CLINICIAN, Finding, Place
 from sonocor.ecg.episodes import Episode
-from sonocor.ecg.findings import SHORT_S, EcgFindings, as_seen, findings, intervals_ms
+from sonocor.ecg.findings import EcgFindings, as_seen, findings, intervals_ms
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
 from sonocor.ecg.result import BeatClass
-from sonocor.ecg.state import PACED, EcgState
+from sonocor.ecg.state import PACED, SHORT_S, EcgState
 
 _Row = tuple[str, str, float | None, str]
 
@@ -54,11 +54,11 @@ def _of_any_recording(found: EcgFindings) -> Iterator[_Row]:
     yield "heart_rate_min_bpm", "Minimum heart rate", slowest.bpm if slowest else None, "/min"
     yield "heart_rate_mean_bpm", "Mean heart rate", rhythm.mean_bpm, "/min"
     yield "heart_rate_max_bpm", "Maximum heart rate", fastest.bpm if fastest else None, "/min"
-    yield "v_beats", "V beats", counts[BeatClass.V], ""
-    yield "v_runs", "V runs", len(found.episodes[EpisodeKind.V_RUN]), ""
-    if found.burden_pct(BeatClass.S) is not None:
-        yield "s_beats", "S beats", counts[BeatClass.S], ""
-    yield "pauses", "Pauses", len(pauses), ""
+    for label in BeatClass.V, BeatClass.S:
+        if found.burden_pct(label) is not None:
+            yield f"{label.name.lower()}_beats", f"{label.name} beats", counts[label], ""
+    yield "v_runs", "V runs", found.number_of(EpisodeKind.V_RUN), ""
+    yield "pauses", "Pauses", found.number_of(EpisodeKind.PAUSE), ""
     if len(pauses):
         yield "longest_pause_s", "Longest pause", pauses.longest().duration_s, "s"
 

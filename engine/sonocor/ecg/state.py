@@ -16,6 +16,9 @@ from sonocor.ecg.result import BeatAnalysis, BeatClass, Span
 from sonocor.ecg.strip_plan import StripPlan
 from sonocor.formats.recording import EventMark, Recording
 
+SHORT_S = 300.0
+"""A recording up to this long is a short ECG, and a longer one a Holter."""
+
 ARTEFACT = len(BeatClass)
 """The label of a detection that is no beat. It stays in the list, so that it can be put back."""
 

@@ -1,6 +1,7 @@
 """The drafted summary, and the statements of what was assessed and how."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,22 +11,27 @@ from sonocor.ecg.claims.gravity import by_name, is_notable
 from sonocor.ecg.claims.underlying import SINUS, UNNAMED, sinus_rates, underlying
 from sonocor.ecg.clock import length
 from sonocor.ecg.episodes import Episodes
-from sonocor.ecg.findings import EcgFindings, findings
-from sonocor.ecg.kinds import EpisodeKind, Family, Trait, kinds_with
+from sonocor.ecg.findings import FREQUENT_PCT, EcgFindings, findings
+from sonocor.ecg.kinds import EpisodeKind, Family, Trait, in_sentence, kinds_with
 from sonocor.ecg.result import BeatClass
-from sonocor.ecg.rules.ectopy import PATTERNS
+from sonocor.ecg.rules.ectopy import PATTERNS, beat_class
 from sonocor.ecg.state import LABEL_NAMES, PACED, EcgState, SetBy
-from sonocor.ecg.wording import count, episode_size, in_sentence, listed, percent, whole
-
-FREQUENT_PCT = 1.0
-"""From this burden, ectopy is the main finding of a recording that has no other."""
+from sonocor.ecg.visibility import IN_AF
+from sonocor.ecg.wording import count, episode_size, listed, percent, whole
 
 _THROUGHOUT_PCT = 99.5
 _MOSTLY_READABLE_PCT = 90.0
 _LEAST_TOLD_PCT = 0.1
 _MUCH_OF_THE_TIME_PCT = 25.0
 _DENIED = (EpisodeKind.FLUTTER, EpisodeKind.AV_BLOCK_2, EpisodeKind.AV_BLOCK_3)
+_DEGREES = {
+    EpisodeKind.AV_BLOCK_1: "first-",
+    EpisodeKind.AV_BLOCK_2: "second-",
+    EpisodeKind.AV_BLOCK_3: "third-",
+}
 _ALSO_NAMED = 3
+_FEW_LEADS = 3
+_VERY_LONG_QTC_MS, _WIDE_QRS_MS = 500, 120
 
 
 def draft(state: EcgState) -> str:
@@ -36,6 +42,7 @@ def draft(state: EcgState) -> str:
     paragraphs = [
         [rhythm_text(state), overall],
         *([_sentence(found, group)] for group in told),
+        [long_qt] if (long_qt := _long_qt(state)) else [],
     ]
     if not found.too_few_beats:
         ectopy = _ectopy(found, BeatClass.V) + _ectopy(found, BeatClass.S) + _other_beats(found)
@@ -57,14 +64,18 @@ def rhythm_text(state: EcgState) -> str:
         return f"{beats} found, so no heart rate or rhythm can be given."
     if usual is None or rhythm.slowest is None or rhythm.fastest is None:
         return f"Only {found.total_beats} beats were found, at {mean}: too few to judge the rhythm."
-    share = f" for {percent(usual.share_pct)} of the time"
+    partly = found.readable_pct < _MOSTLY_READABLE_PCT
+    share = f" for {percent(usual.share_pct)} of the {'readable ' * partly}time"
     if usual.share_pct >= _THROUGHOUT_PCT:
-        share = " throughout" if usual.kind else ""
+        share = " wherever it could be read" if partly else " throughout" * bool(usual.kind)
+    name = usual.name
+    if name == SINUS and found.visibility.sinus_is_presumed:
+        name = "Presumed sinus rhythm (few P waves can be seen)"
     if usual.name == SINUS and sinus:
         slowest, fastest = sinus.slowest.bpm, sinus.fastest.bpm
-        return f"{usual.name}{share}, at {slowest:.0f} to {fastest:.0f}/min. Mean rate {mean}."
+        return f"{name}{share}, at {slowest:.0f} to {fastest:.0f}/min. Mean rate {mean}."
     rates = f"{rhythm.slowest.bpm:.0f} to {rhythm.fastest.bpm:.0f}"
-    return f"{usual.name}{share}. Mean rate {mean} ({rates})."
+    return f"{name}{share}. Mean rate {mean} ({rates})."
 
 
 def main_finding(state: EcgState) -> tuple[str, bool]:
@@ -77,20 +88,43 @@ def main_finding(state: EcgState) -> tuple[str, bool]:
         names += ["lesser findings"] * (len(others) > named)
         also = f" Also {listed(names)}." if names else ""
         return _sentence(found, first) + also, first[0].urgent
+    return _lesser_finding(state) or _nothing_found(found), False
+
+
+def _lesser_finding(state: EcgState) -> str:
+    """What a recording with no notable episode is chiefly of interest for, if anything."""
+    found = findings(state)
     if found.too_few_beats:
-        return f"{facts.CANNOT}: too few beats.", False
-    for label in BeatClass.V, BeatClass.S:
+        return ""
+    if long_qt := _long_qt(state):
+        return long_qt
+    for label in PATTERNS:
         if (found.burden_pct(label) or 0) >= FREQUENT_PCT:
-            return _ectopy(found, label)[0], False
+            return _ectopy(found, label)[0]
+    if len(long_pr := found.episodes[EpisodeKind.AV_BLOCK_1]):
+        return _sentence(found, long_pr)
     kinds = EpisodeKind.BRADYCARDIA, EpisodeKind.TACHYCARDIA
     if any((found.time_pct(kind) or 0) >= _MUCH_OF_THE_TIME_PCT for kind in kinds):
-        return " ".join(_rates(found)), False
+        return " ".join(_rates(found))
+    return ""
+
+
+def _nothing_found(found: EcgFindings) -> str:
+    if hidden := found.visibility.hides_ectopy(BeatClass.V):
+        return f"{facts.CANNOT}: {hidden}."
     if (usual := underlying(found)) and usual.name == UNNAMED:
-        return f"{facts.CANNOT}: the rhythm could not be classified.", False
+        return f"{facts.CANNOT}: the rhythm could not be classified."
     limits = ", among the rhythms that could be assessed" * bool(found.unassessed)
     if found.readable_pct < _MOSTLY_READABLE_PCT:
         limits += f", in the {percent(found.readable_pct)} that could be read"
-    return f"No run, pause or other episode of arrhythmia was found{limits}.", False
+    return f"No run, pause or sustained arrhythmia was found{limits}."
+
+
+def _long_qt(state: EcgState) -> str:
+    """Only in sinus rhythm with a narrow QRS, as a wide one lengthens QT by itself."""
+    ms, usual = facts.usual_intervals_ms(state), underlying(findings(state))
+    long = ms.get("QTcF", 0) >= _VERY_LONG_QTC_MS and ms.get("QRS", 0) < _WIDE_QRS_MS
+    return f"Long QT: QTcF {ms['QTcF']:.0f} ms." if long and usual and usual.name == SINUS else ""
 
 
 def urgent_text(state: EcgState) -> str:
@@ -106,19 +140,51 @@ def intervals_text(state: EcgState) -> str:
     return f"{measured.replace(', Median', ', median')}." if measured else ""
 
 
+def unassessed(found: EcgFindings) -> dict[str, list[str]]:
+    """By reason, what must not be denied."""
+    kinds, hides = defaultdict(list), found.visibility
+    for kind, reason in found.unassessed.items():
+        kinds[reason].append(kind)
+    kinds.pop(IN_AF, None)
+    nouns = {reason: _nouns(found, own) for reason, own in kinds.items()}
+    if len(found.episodes[EpisodeKind.AF]) and (reason := hides.hides(EpisodeKind.AF)):
+        nouns.setdefault(reason, []).append(f"further {EpisodeKind.AF.noun}")
+    if hides.hides_everything in nouns:
+        nouns[hides.hides_everything] = ["any arrhythmia that is not reported"]
+    return {reason: own for reason, own in nouns.items() if own}
+
+
+def _nouns(found: EcgFindings, kinds: Sequence[EpisodeKind]) -> list[str]:
+    """The patterns of one kind of ectopy go by one name, and so do the degrees of block."""
+    degrees = [kind for kind in _DEGREES if kind in kinds]
+
+    def noun(kind: EpisodeKind) -> str:
+        if label := beat_class(kind):
+            return f"{'further ' * bool(found.counts[label])}{LABEL_NAMES[label].lower()} ectopy"
+        if kind not in degrees:
+            return kind.noun
+        if len(degrees) == len(_DEGREES):
+            return "AV block"
+        return listed([_DEGREES[each] for each in degrees], "or") + "degree AV block"
+
+    return list(dict.fromkeys(noun(kind) for kind in kinds if kind is not EpisodeKind.POSSIBLE_AF))
+
+
 def not_assessed(state: EcgState) -> str:
     """So that the report never reads as an all-clear on these."""
     found = findings(state)
-    reasons = defaultdict(list)
-    for kind, reason in found.unassessed.items():
-        reasons[reason].append(kind.noun)
-    topics = [f"{', '.join(nouns)} ({reason})" for reason, nouns in reasons.items()]
+    topics = [f"{', '.join(nouns)} ({reason})" for reason, nouns in unassessed(found).items()]
+    trend = None if EpisodeKind.ST_SHIFT in found.unassessed else found.wave_trend
+    if trend and len(trend.leads) <= _FEW_LEADS:
+        topics.append(f"ST changes that {count(len(trend.leads), 'lead')} cannot show")
     topics.append("the shape of T waves")
     measured = [fact.name.split()[-1] for fact in facts.intervals(state)]
     if unmeasured := [name for name in ("PR", "QRS", "QT") if name not in measured]:
         topics.append(f"{', '.join(unmeasured)} (not measured)")
     if hiding := [kind.noun for kind in kinds_with(Trait.NO_S_BEATS) if len(found.episodes[kind])]:
         topics.append(f"supraventricular beats and HRV during {listed(hiding)}")
+    if (unclassified := found.counts[BeatClass.Q]) and not found.too_few_beats:
+        topics.append(count(unclassified, "unclassified beat"))
     if unreadable_s := found.episodes[EpisodeKind.UNREADABLE].total_s:
         topics.append(f"{length(unreadable_s)} of unreadable signal")
     return f"Not assessed: {'; '.join(topics)}."
@@ -203,8 +269,8 @@ def _denials(found: EcgFindings) -> list[str]:
     elif not any(len(found.episodes[kind]) for kind in kinds_with(Trait.NO_S_BEATS)):
         sentences.append("No atrial fibrillation was found.")
     present = {kind.family for kind in kinds_with(Trait.NO_HRV) if len(found.episodes[kind])}
-    nouns = [kind.noun for kind in _DENIED if absent(kind) and kind.family not in present]
-    sentences += [f"No {listed(nouns, 'or')} was found."] * bool(nouns)
+    nouns = _nouns(found, [kind for kind in _DENIED if absent(kind) and kind.family not in present])
+    sentences += [f"No {noun} was found." for noun in nouns]
     if absent(EpisodeKind.PAUSE):
         sentences.append(f"No pause of {found.state.criteria.pause_s:g} s or more.")
     return sentences
@@ -212,11 +278,14 @@ def _denials(found: EcgFindings) -> list[str]:
 
 def _ectopy(found: EcgFindings, label: BeatClass) -> list[str]:
     origin, patterns = LABEL_NAMES[label].lower(), PATTERNS[label]
-    if found.burden_pct(label) is None:
-        return []
+    hidden = found.visibility.hides_ectopy(label)
     if not found.counts[label]:
-        hidden = label is BeatClass.S and len(found.rhythm.stretches_with(Trait.NO_S_BEATS))
-        return [f"No {origin} ectopic beats were found{' outside AF or flutter' * bool(hidden)}."]
+        if hidden:
+            return [f"{LABEL_NAMES[label]} ectopy cannot be assessed: {hidden}."] * (
+                hidden != IN_AF
+            )
+        in_af = label is BeatClass.S and len(found.rhythm.stretches_with(Trait.NO_S_BEATS))
+        return [f"No {origin} ectopic beats were found{' outside AF or flutter' * bool(in_af)}."]
     groups = [
         count(len(found.episodes[kind]), noun)
         for kind, noun in ((patterns.couplet, "couplet"), (patterns.run, "run"))
@@ -224,13 +293,14 @@ def _ectopy(found: EcgFindings, label: BeatClass) -> list[str]:
     ]
     beats = count(found.counts[label], f"{origin} ectopic beat")
     patterned = f", with {listed(groups)}" if groups else ""
-    return [f"{beats} ({percent(found.burden_pct(label))}){patterned}."]
+    burden = f" ({percent(share_pct)})" if (share_pct := found.burden_pct(label)) else ""
+    return [f"{'At least ' * bool(hidden)}{beats}{burden}{patterned}."]
 
 
 def _other_beats(found: EcgFindings) -> list[str]:
-    shares = {label: found.burden_pct(label) or 0 for label in (PACED, BeatClass.Q)}
+    names = {PACED: "paced", BeatClass.F: "fusion beats", BeatClass.Q: "unclassified"}
     return [
-        f"{percent(share)} of the beats were {LABEL_NAMES[label].lower()}."
-        for label, share in shares.items()
-        if share >= 1
+        f"{percent(share_pct)} of the beats were {name}."
+        for label, name in names.items()
+        if (share_pct := found.burden_pct(label) or 0) >= FREQUENT_PCT
     ]

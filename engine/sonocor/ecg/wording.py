@@ -18,7 +18,7 @@ def count(number: int, noun: str) -> str:
 
 def percent(value: float | None) -> str:
     """Never rounded to 0% or 100% unless it is that."""
-    if value is None:
+    if value is None or np.isnan(value):
         return UNKNOWN
     if 1e-9 < value < 0.05 or 99.95 <= value < 100 - 1e-9:
         return "<0.1%" if value < 50 else ">99.9%"
@@ -27,11 +27,6 @@ def percent(value: float | None) -> str:
 
 def whole(value: float | None, unit: str = "") -> str:
     return UNKNOWN if value is None or np.isnan(value) else f"{value:,.0f}{unit}"
-
-
-def in_sentence(words: str) -> str:
-    """Without its first capital, unless it starts with an abbreviation."""
-    return words if words.split()[0].isupper() else words[0].lower() + words[1:]
 
 
 def listed(words: list[str], last: str = "and") -> str:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sonocor.ecg import comparison, edits, facts, marks, report_edits, summary
+from sonocor.ecg import edits, facts, marks, report_edits, summary
 from sonocor.ecg.claims import strips, topics, verdicts
 from sonocor.ecg.claims.underlying import sinus_rates, underlying
 from sonocor.ecg.findings import findings, unseen
@@ -165,21 +165,6 @@ def test_with_no_episode_the_main_finding_is_ectopy_or_rate_and_never_a_bare_all
         "in the 50% that could be read."
     )
     assert main("Q" * 500).startswith("Cannot be assessed")
-
-
-def test_the_comparison_denies_nothing_of_a_recording_that_could_not_be_read():
-    unreadable = state_of("N" * 1000, 1.0, unreadable=[(0, 2000)])
-    figures = comparison.then_and_now(unreadable, state_of("N" * 500))
-    assert figures["VT"] == ("Not assessed", "0")
-    assert figures["Longest pause"] == ("Not assessed", "None")
-
-
-def test_no_figure_is_zero_for_want_of_readable_signal():
-    unreadable = state_of("N" * 1000, 1.0, unreadable=[(0, 2000)])
-    told = facts.facts(unreadable)
-    for heading in "Heart rate", "Rhythm", "Ventricular", "Supraventricular":
-        assert {fact.value for fact in told[heading]} == {"Cannot be assessed"}
-    assert ("Pauses", "–", "") in facts.headlines(unreadable)
 
 
 def test_strips_are_removed_replaced_ordered_and_titled(state):

@@ -14,10 +14,11 @@ from sonocor.ecg.claims.underlying import SINUS, UNNAMED, rhythm_name
 from sonocor.ecg.clock import WHEN, Clock, length
 from sonocor.ecg.episodes import Episode, Episodes
 from sonocor.ecg.findings import EcgFindings, findings
-from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait
+from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait, in_sentence
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import EcgState
-from sonocor.ecg.wording import count, episode_size, in_sentence, whole
+from sonocor.ecg.visibility import HIDING_SHARE
+from sonocor.ecg.wording import count, episode_size, whole
 from sonocor.formats.recording import EventMark
 
 WINDOW_S = 300.0
@@ -37,8 +38,8 @@ class Match:
     """An entry, the worst event within five minutes of it, and the rhythm at its own time.
 
     If an event of another name was within a minute, both are given, and the close one is `episode`
-    unless the worst is an urgent rhythm. `shown_s` best shows the rhythm at the time. `readable` is
-    whether enough could be read, at the entry and around it, to say that nothing happened.
+    unless the worst is an urgent rhythm. `shown_s` best shows the rhythm at the time. `hidden_by`
+    is what, at the entry or around it, forbids saying that nothing happened.
     """
 
     entry: EventMark
@@ -46,7 +47,7 @@ class Match:
     other: Episode | None
     at_the_time: str
     shown_s: float
-    readable: bool
+    hidden_by: str
 
     @property
     def arrhythmia(self) -> Episode | None:
@@ -60,7 +61,7 @@ class Match:
         if self.episode:
             when = offset(self.episode, self.entry)
             return f"{self.episode.name} ({episode_size(self.episode)}), {when}"
-        return "No event found" if self.readable else "Cannot be assessed: unreadable signal"
+        return f"Cannot be assessed: {self.hidden_by}" if self.hidden_by else "No event found"
 
     @property
     def also(self) -> str:
@@ -146,10 +147,20 @@ def _match(found: EcgFindings, entry: EventMark) -> Match:
     if worst and close and is_notable(close) and close.name != worst.name:
         alarming = worst.urgent and worst.subtype is not Subtype.NO_QRS
         worst, other = (worst, close) if alarming else (close, worst)
-    readable = all(
-        _readable_share(found, time_s, s) >= _LEAST_READABLE for s in (_MOMENT_S, WINDOW_S)
-    )
-    return Match(entry, worst, other, *_moment(found, time_s), readable)
+    return Match(entry, worst, other, *_moment(found, time_s), _hidden_by(found, time_s))
+
+
+def _hidden_by(found: EcgFindings, time_s: float) -> str:
+    if min(_readable_share(found, time_s, s) for s in (_MOMENT_S, WINDOW_S)) < _LEAST_READABLE:
+        return "unreadable signal"
+    labels = found.rhythm.labels[_near(found, time_s)]
+    if np.count_nonzero(labels == BeatClass.Q) > HIDING_SHARE * len(labels):
+        return "unclassified beats"
+    return ""
+
+
+def _near(found: EcgFindings, time_s: float) -> slice:
+    return slice(*np.searchsorted(found.rhythm.times_s, [time_s - _MOMENT_S, time_s + _MOMENT_S]))
 
 
 def _gravest(found: EcgFindings, time_s: float, each_way_s: float) -> Episode | None:
@@ -177,7 +188,9 @@ def _moment(found: EcgFindings, time_s: float) -> tuple[str, float]:
     words = rhythm_name(found, time_s)
     if rate_bpm is None:
         return "No beats" if words in (SINUS, UNNAMED) else words, time_s
-    near = slice(*np.searchsorted(rhythm.times_s, [start_s, end_s]))
+    near = _near(found, time_s)
+    if words == SINUS and np.mean(rhythm.labels[near] == BeatClass.Q) > 0.5:
+        words = UNNAMED
     words, ectopic_s = f"{words}, {whole(rate_bpm, '/min')}", []
     for label in BeatClass.V, BeatClass.S:
         if own_s := rhythm.times_s[near][rhythm.labels[near] == label].tolist():
@@ -193,11 +206,13 @@ def _readable_share(found: EcgFindings, time_s: float, each_way_s: float) -> flo
 
 
 def _in_brief(match: Match) -> str:
-    if match.arrhythmia or (match.episode and match.readable):
+    if match.arrhythmia or (match.episode and not match.hidden_by):
         assert match.episode
         return f"with {in_sentence(match.episode.name).replace(',', '')}"
-    if not match.readable:
-        return "in unreadable signal"
+    if match.hidden_by:
+        return f"in {match.hidden_by}"
+    if not match.at_the_time.startswith(SINUS):
+        return f"in {in_sentence(match.at_the_time.split(',')[0])}"
     ectopy = match.shown_s != match.entry.time_s
     return "with single ectopic beats" if ectopy else "with no arrhythmia found"
 

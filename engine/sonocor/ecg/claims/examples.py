@@ -12,9 +12,9 @@ from sonocor.ecg.claims.claim import ROW_S, Claim, Printing, at, example, has_ed
 from sonocor.ecg.claims.underlying import rate_extremes, underlying
 from sonocor.ecg.episodes import Episode, Episodes
 from sonocor.ecg.findings import EcgFindings
-from sonocor.ecg.kinds import EpisodeKind, Family, Trait
+from sonocor.ecg.kinds import EpisodeKind, Family, Trait, in_sentence
 from sonocor.ecg.result import BeatClass, Span
-from sonocor.ecg.wording import episode_size, in_sentence, whole
+from sonocor.ecg.wording import episode_size, whole
 from sonocor.formats.recording import EventMark
 
 LONGEST = 3

@@ -7,8 +7,8 @@ from sonocor.ecg.claims.claim import ROW_S, Claim, Printing
 from sonocor.ecg.claims.gravity import by_name, is_notable
 from sonocor.ecg.claims.topics import DIARY, topics
 from sonocor.ecg.claims.underlying import rhythm_name
-from sonocor.ecg.findings import SHORT_S, findings
-from sonocor.ecg.state import ChosenStrip, EcgState
+from sonocor.ecg.findings import findings
+from sonocor.ecg.state import SHORT_S, ChosenStrip, EcgState
 from sonocor.ecg.wording import episode_title, whole
 
 USUAL_STRIPS = 6

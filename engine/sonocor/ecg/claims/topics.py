@@ -11,10 +11,10 @@ from sonocor.ecg.claims.claim import Claim, Printing, example, has_edges
 from sonocor.ecg.claims.gravity import by_name, is_notable
 from sonocor.ecg.claims.shapes import by_shape
 from sonocor.ecg.episodes import Episodes
-from sonocor.ecg.findings import SHORT_S, EcgFindings, as_seen, findings
+from sonocor.ecg.findings import EcgFindings, as_seen, findings
 from sonocor.ecg.kinds import Family
 from sonocor.ecg.result import BeatClass
-from sonocor.ecg.state import LABEL_NAMES, EcgState, Seen
+from sonocor.ecg.state import LABEL_NAMES, SHORT_S, EcgState, Seen
 from sonocor.ecg.templates import evenly
 from sonocor.ecg.wording import count
 from sonocor.formats.recording import EventMark

@@ -8,10 +8,9 @@ import numpy as np
 from sonocor.ecg import spans
 from sonocor.ecg.claims.gravity import touching
 from sonocor.ecg.findings import EcgFindings
-from sonocor.ecg.kinds import EpisodeKind, Trait
+from sonocor.ecg.kinds import EpisodeKind, Trait, in_sentence
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.rhythm import Extreme
-from sonocor.ecg.wording import in_sentence
 
 SINUS = "Sinus rhythm"
 UNNAMED = "Unclassified rhythm"
@@ -140,4 +139,7 @@ def _setting(found: EcgFindings, time_s: float) -> str:
 def _plain_name(found: EcgFindings) -> str:
     """A rhythm is called sinus only if AF was ruled out, and its beats are known."""
     unknown = found.counts[BeatClass.Q] > found.counts[BeatClass.N]
-    return UNNAMED if unknown or EpisodeKind.AF in found.unassessed else SINUS
+    hidden = EpisodeKind.AF in found.unassessed and (
+        found.too_few_beats or found.visibility.hides_when_readable(EpisodeKind.AF)
+    )
+    return UNNAMED if unknown or hidden else SINUS

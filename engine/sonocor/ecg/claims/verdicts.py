@@ -121,7 +121,7 @@ def ectopic_beats(state: EcgState, episodes: Sequence[Episode]) -> NDArray[np.in
 def _on_lost_signal(first: Episode, where: list[Span]) -> Iterator[Verdict]:
     lost = EpisodeKind.UNREADABLE
     if first.subtype is Subtype.NO_QRS:
-        yield Verdict("A loose lead: no finding", partial(marks.mark_all, lost, where))
+        yield Verdict("Noise or a loose lead: no finding", partial(marks.mark_all, lost, where))
         yield Verdict("Asystole: count it as a pause", partial(marks.reject, lost, where))
     else:
         yield Verdict("Readable: count its beats", partial(marks.reject, lost, where))

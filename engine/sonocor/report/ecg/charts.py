@@ -12,6 +12,7 @@ from sonocor.ecg.findings import EcgFindings
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import COUNTED, PACED
 from sonocor.ecg.trend import Trend, time_ticks, wave_panels
+from sonocor.ecg.wording import count, listed
 from sonocor.formats.recording import EventMark
 from sonocor.report.blocks import PAGE_WIDTH_MM, Figure
 from sonocor.report.ecg.days import layers
@@ -26,9 +27,10 @@ _SERIES = (ACCENT, "#b36b00", INK)
 def rate_trend(found: EcgFindings, diary: Sequence[EventMark]) -> Figure:
     """Mean rate inside its range, over a lane for each kind of event that the recording has."""
     bins, clock = found.trend, found.state.clock
+    counts = {BeatClass.V: bins.v_beats, BeatClass.S: bins.s_beats}
+    counts = {label: own for label, own in counts.items() if own.any()}
     lanes: list[tuple[str, NDArray, str, float]] = [
-        ("V beats", bins.v_beats, LABEL_COLOURS[BeatClass.V], 3.6),
-        ("S beats", bins.s_beats, LABEL_COLOURS[BeatClass.S], 3.6),
+        (f"{label.name} beats", own, LABEL_COLOURS[label], 3.6) for label, own in counts.items()
     ]
     lanes += [
         (layer.name, _touched(bins, layer.rows), layer.colour, 1.9)
@@ -52,11 +54,10 @@ def rate_trend(found: EcgFindings, diary: Sequence[EventMark]) -> Figure:
         top += height + 0.8
     _time_axis(axes, clock, top - 0.8)
     step = length(float(np.diff(bins.edges_s).max())).replace(".0", "")
-    return canvas.figure(
-        "",
-        f"Mean rate and its range, in steps of {step}. The tallest bars are "
-        f"{bins.v_beats.max():,} V and {bins.s_beats.max():,} S beats.",
-    )
+    caption = f"Mean rate and its range, in steps of {step}."
+    if tallest := [count(int(own.max()), f"{label.name} beat") for label, own in counts.items()]:
+        caption += f" The tallest bar{'s are' if tallest[1:] else ' is'} {listed(tallest)}."
+    return canvas.figure("", caption)
 
 
 def wave_trends(found: EcgFindings, leads: Sequence[str]) -> Iterator[Figure]:

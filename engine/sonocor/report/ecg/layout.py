@@ -10,8 +10,8 @@ from sonocor.ecg.claims.claim import ROW_S
 from sonocor.ecg.claims.strips import printed
 from sonocor.ecg.claims.underlying import underlying
 from sonocor.ecg.clock import Clock
-from sonocor.ecg.findings import SHORT_S, findings
-from sonocor.ecg.state import EcgState
+from sonocor.ecg.findings import findings
+from sonocor.ecg.state import SHORT_S, EcgState
 from sonocor.ecg.wording import UNKNOWN, count
 from sonocor.formats.recording import Recording
 from sonocor.report.blocks import (

@@ -1,5 +1,7 @@
 """The tables of a Holter report."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,11 +12,15 @@ from sonocor.ecg.claims.gravity import by_name, is_notable
 from sonocor.ecg.clock import DAY_S, Clock, length
 from sonocor.ecg.findings import EcgFindings
 from sonocor.ecg.kinds import EpisodeKind, Trait
-from sonocor.ecg.state import EcgState
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.state import PACED, EcgState
 from sonocor.ecg.trend import Trend, trend
-from sonocor.ecg.wording import UNKNOWN, episode_size, percent, whole
+from sonocor.ecg.visibility import HIDING_SHARE, NOT_LOOKED_FOR
+from sonocor.ecg.wording import episode_size, percent, whole
 from sonocor.report.blocks import Columns, Table
 from sonocor.report.ecg.days import day_name
+
+Flags = NDArray[np.bool_]
 
 _BLOCK = EpisodeKind.AV_BLOCK_2, EpisodeKind.AV_BLOCK_3
 
@@ -70,40 +76,63 @@ def then_and_now(then: Related, now: EcgState) -> Columns:
 
 
 def _by_time(found: EcgFindings, bins: Trend, first: dict[str, list[str]]) -> Table:
-    """What was not counted, or could not be assessed, is a dash and never a zero."""
-    readable_s = np.where(bins.readable_s > 0, bins.readable_s, np.nan)
+    """What was not counted, or could not have been seen, is a dash and never a zero."""
+    blind = _Blind.of(found, bins)
+
+    def unless(hidden: Flags, values: NDArray) -> NDArray[np.float64]:
+        return np.where(hidden & (values == 0), np.nan, values)
 
     def starts(kind: EpisodeKind) -> NDArray[np.intp]:
         return bins.count(found.episodes[kind].start_s)
 
     def shares(*kinds: EpisodeKind) -> list[str]:
         rows = spans.merged(*(found.episodes[kind].rows for kind in kinds))
-        share_pct = (100 * spans.covered_s(rows, bins.edges_s) / readable_s).clip(0, 100)
-        return [UNKNOWN if kinds[0] in found.unassessed else percent(pct) for pct in share_pct]
+        share_pct = 100 * spans.covered_s(rows, bins.edges_s) / np.maximum(bins.readable_s, 1e-9)
+        hidden = blind.to_atria | (kinds[0] in found.unassessed)
+        return list(map(percent, unless(hidden, share_pct.clip(0, 100))))
 
-    uncounted_s = spans.covered_s(found.rhythm.stretches_with(Trait.NO_S_BEATS), bins.edges_s)
-    s_counted = np.where(uncounted_s >= readable_s - 1, np.nan, 1)
     counts = {
-        "Beats": bins.beats,
+        "Beats": unless(blind.to_all, bins.beats),
         "Min": bins.min_bpm,
         "Mean": bins.mean_bpm,
         "Max": bins.max_bpm,
-        "V": bins.v_beats,
-        "V pairs": starts(EpisodeKind.V_COUPLET),
-        "V runs": starts(EpisodeKind.V_RUN),
-        "S": bins.s_beats * s_counted,
-        "S runs": starts(EpisodeKind.S_RUN) * s_counted,
-        "Pauses": starts(EpisodeKind.PAUSE),
+        "V": unless(blind.to_v, bins.v_beats),
+        "V pairs": unless(blind.to_v, starts(EpisodeKind.V_COUPLET)),
+        "V runs": unless(blind.to_v, starts(EpisodeKind.V_RUN)),
+        "S": unless(blind.to_s, bins.s_beats),
+        "S runs": unless(blind.to_s, starts(EpisodeKind.S_RUN)),
+        "Pauses": unless(blind.to_all, starts(EpisodeKind.PAUSE)),
     }
-    columns = {name: list(map(whole, values)) for name, values in counts.items()}
+    columns = first | {name: list(map(whole, values)) for name, values in counts.items()}
     columns["AF"] = shares(EpisodeKind.AF)
     if block := [kind for kind in _BLOCK if len(found.episodes[kind])]:
         columns["Block"] = shares(*block)
-    rows = tuple(
-        (
-            *(column[at] for column in first.values()),
-            *(column[at] if readable_s[at] > 0 else UNKNOWN for column in columns.values()),
+    return Table(tuple(columns), tuple(zip(*columns.values(), strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Blind:
+    """The bins that could not show anything, V beats, S beats, and AF or block."""
+
+    to_all: Flags
+    to_v: Flags
+    to_s: Flags
+    to_atria: Flags
+
+    @classmethod
+    def of(cls, found: EcgFindings, bins: Trend) -> "_Blind":
+        rhythm, hides = found.rhythm, found.visibility.hides_ectopy
+
+        def many(label: int) -> Flags:
+            return bins.count(rhythm.times_s[rhythm.labels == label]) > HIDING_SHARE * bins.beats
+
+        lost = bins.readable_s < np.diff(bins.edges_s) / 2
+        in_af_s = spans.covered_s(rhythm.stretches_with(Trait.NO_S_BEATS), bins.edges_s)
+        in_af = bins.readable_s - in_af_s < HIDING_SHARE * bins.readable_s
+        unknown, paced = lost | many(BeatClass.Q), many(PACED)
+        return cls(
+            lost,
+            unknown | (hides(BeatClass.V) == NOT_LOOKED_FOR),
+            unknown | paced | in_af | (hides(BeatClass.S) == NOT_LOOKED_FOR),
+            lost | paced,
         )
-        for at in range(len(readable_s))
-    )
-    return Table((*first, *columns), rows)
