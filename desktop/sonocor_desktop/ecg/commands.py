@@ -105,7 +105,7 @@ class Commands:
         self._desk.do(lambda _: marks.record_interval(name, span))
 
     def step_event(self, direction: int) -> None:
-        if not self._parts.events.step(direction):
+        if not self._parts.side.events.step(direction):
             self._host.tell(
                 f"There is no {'later' if direction > 0 else 'earlier'} event of this kind."
             )

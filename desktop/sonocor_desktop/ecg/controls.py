@@ -52,6 +52,7 @@ class Controls:
             desk.restyled,
             self._stage.turned,
             parts.flow.changed,
+            parts.side.currentChanged,
         ):
             signal.connect(self.update)
         for widget in self._stage.trace, self._stage.templates, self._stage.beats:
@@ -222,7 +223,7 @@ class Controls:
         menu.addSeparator()
         side = self._parts.side
         for number in range(side.count()):
-            show = partial(self._parts.show_panel, number)
+            show = partial(side.show_panel, number)
             self._add(menu, side.tabText(number), show, f"Alt+{number + 1}")
 
     def _study(self, menu: QMenu) -> None:
@@ -235,10 +236,11 @@ class Controls:
         self._stage.tools.addStretch(1)
         for each in self._look.buttons:
             self._stage.tools.addWidget(each)
-        self._add(menu, "Event criteria…", parts.method.edit_criteria, (), analysed)
+        self._add(menu, "Event criteria…", lambda: parts.side.method.edit_criteria(), (), analysed)
         again = menu.addMenu("Analyse again &with")
         for name, model in METHODS.items():
-            self._add(again, name, partial(parts.method.analyse_again, model), (), analysed)
+            analyse = partial(lambda model: parts.side.method.analyse_again(model), model)
+            self._add(again, name, analyse, (), analysed)
         exports = menu.addMenu("&Export the beats")
         self._add(exports, "As CSV…", self._do.export_csv, (), analysed)
         self._add(exports, "As WFDB annotations…", self._do.export_wfdb, (), analysed)

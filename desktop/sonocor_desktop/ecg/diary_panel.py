@@ -37,6 +37,7 @@ class DiaryPanel(Pane):
         for title in titles:
             title.setContentsMargins(10, 4, 6, 0)
         self.setLayout(column(*titles, self.entries, spacing=2))
+        self.setFocusProxy(self.entries)
         self.entries.chosen.connect(self._go)
         self.entries.doubleClicked.connect(self.change_entry)
 
@@ -61,7 +62,7 @@ class DiaryPanel(Pane):
         )
         self._enable()
 
-    def add_entries(self) -> None:
+    def add_entries(self) -> bool:
         """The whole diary can be typed or pasted at once, an entry a line."""
         desk, dialog = self.desk, FormDialog(self, "Add diary entries", "Add")
         pointed_s = desk.selection.cursor_s
@@ -87,7 +88,7 @@ class DiaryPanel(Pane):
                 raise SonocorError("Type a time, and what the patient felt or did.")
             desk.do(lambda state: report_edits.add_entries(state, entries))
 
-        dialog.run(commit)
+        return dialog.run(commit)
 
     def change_entry(self) -> None:
         if self.entries.row is None:

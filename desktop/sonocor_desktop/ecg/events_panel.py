@@ -28,6 +28,7 @@ class EventsPanel(Pane):
         choices = row(self.which, self.order, margin=8)
         choices.setStretch(0, 1)
         self.setLayout(column(choices, self.list, spacing=0))
+        self.setFocusProxy(self.list)
         self.which.activated.connect(self.renew)
         self.order.activated.connect(self.renew)
         self.list.chosen.connect(self._go)

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QGridLayout
 
-from sonocor.ecg import facts, summary
+from sonocor.ecg import facts, small_print
 from sonocor.ecg.findings import findings
 from sonocor.ecg.state import EcgState
 from sonocor_desktop.ecg.desk import Desk, Pane
@@ -39,6 +39,7 @@ class FindingsPanel(Pane):
         self.list = Listing("Findings")
         self._times_s: list[float | None] = []
         self.setLayout(column(self.list))
+        self.setFocusProxy(self.list)
         self.list.chosen.connect(self._go)
 
     def fill(self, state: EcgState) -> None:
@@ -56,7 +57,9 @@ class FindingsPanel(Pane):
         groups = facts.facts(state)
         groups[facts.HRV] += spectrum
         lines, self._times_s = [], []
-        for reason, nouns in ({} if state.resting else summary.unassessed(findings(state))).items():
+        for reason, nouns in (
+            {} if state.resting else small_print.unassessed(findings(state))
+        ).items():
             named = [facts.Fact(noun[0].upper() + noun[1:], "") for noun in nouns]
             groups[f"Not assessed: {reason}"] = named
         for heading, own in groups.items():

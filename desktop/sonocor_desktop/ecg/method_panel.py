@@ -2,16 +2,16 @@
 
 from dataclasses import asdict
 
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox
+from PySide6.QtWidgets import QDoubleSpinBox
 
 from sonocor.classifiers import shelf
 from sonocor.core.progress import Progress
-from sonocor.ecg import edits, marks, summary
+from sonocor.ecg import edits, marks, small_print
 from sonocor.ecg.modality import find_beats
 from sonocor.ecg.state import Criteria, EcgState
-from sonocor_desktop.ecg.actions import combo
 from sonocor_desktop.ecg.desk import Desk, Pane
 from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.narrow_choice import NarrowChoice
 from sonocor_desktop.widgets.panels import STRETCH, button, column, label, row, scrolling
 
 METHODS = {"Default analyser": "", "Wavelets and PNN (published method)": "pnn"}
@@ -36,11 +36,7 @@ class MethodPanel(Pane):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.labelled, self.criteria = label(wrap=True), label(role="muted", wrap=True)
-        self.method = combo("Analyser")
-        self.method.setMinimumContentsLength(12)
-        self.method.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.method = NarrowChoice("Analyser", 12)
         for name, model in METHODS.items():
             self.method.addItem(name, model)
         recording = desk.recording
@@ -60,11 +56,12 @@ class MethodPanel(Pane):
             label("\n".join((about, *recording.origin.notes)), "muted", wrap=True),
         )
         self.setLayout(column(panel))
+        self.setFocusProxy(self.method)
         self._listed = False
 
     def fill(self, state: EcgState) -> None:
-        self.labelled.setText(summary.review_text(state))
-        self.criteria.setText(summary.criteria_text(state))
+        self.labelled.setText(small_print.review_text(state))
+        self.criteria.setText(small_print.criteria_text(state))
         if not self._listed:
             self._listed = True
             self.desk.jobs.start("", _own_models, self._offer, owner=self)

@@ -9,12 +9,13 @@ from sonocor.ecg import display, report_edits
 from sonocor_desktop.ecg.actions import Actions, tool_button
 from sonocor_desktop.ecg.commands import Commands
 from sonocor_desktop.ecg.parts import Parts
+from sonocor_desktop.ecg.side import DIARY, REVIEW
 
 
 def review_menu(menu: QMenu, actions: Actions, parts: Parts) -> None:
     def reject(group: bool) -> None:
-        parts.side.setCurrentWidget(parts.review)
-        parts.review.show_verdicts(group)
+        parts.side.setCurrentIndex(REVIEW)
+        parts.side.review.show_verdicts(group)
 
     text = "Accept, and show the next to review"
     accept = actions.add(menu, text, parts.accept, "Space", lambda: parts.desk.state)
@@ -26,16 +27,20 @@ def review_menu(menu: QMenu, actions: Actions, parts: Parts) -> None:
 
 def diary_menu(menu: QMenu, actions: Actions, parts: Parts) -> QAction:
     """Returns the action that adds entries."""
-    diary, desk = parts.diary, parts.desk
+    side, desk = parts.side, parts.desk
 
     def chosen() -> bool:
-        return diary.entries.row is not None
+        return side.currentIndex() == DIARY and side.diary.entries.row is not None
 
-    add = actions.add(menu, "Add diary entries…", diary.add_entries, "D", lambda: desk.state)
-    actions.add(menu, "Change the selected entry…", diary.change_entry, (), chosen)
-    actions.add(menu, "Remove the selected entry", diary.remove_entry, (), chosen)
+    def add_entries() -> None:
+        if side.diary.add_entries():
+            side.setCurrentIndex(DIARY)
+
+    add = actions.add(menu, "Add diary entries…", add_entries, "D", lambda: desk.state)
+    actions.add(menu, "Change the selected entry…", lambda: side.diary.change_entry(), (), chosen)
+    actions.add(menu, "Remove the selected entry", lambda: side.diary.remove_entry(), (), chosen)
     menu.addSeparator()
-    actions.add(menu, "Set the start time…", diary.set_start, (), lambda: desk.state)
+    actions.add(menu, "Set the start time…", lambda: side.diary.set_start(), (), lambda: desk.state)
     return add
 
 

@@ -46,6 +46,7 @@ class ReviewPanel(QWidget):
         layout = column(row(card, margin=8), self.progress, self.list, spacing=2)
         layout.setStretch(2, 1)
         self.setLayout(layout)
+        self.setFocusProxy(self.list)
         self.list.chosen.connect(self._go)
         flow.changed.connect(self._show)
         flow.desk.selected.connect(self._ask)

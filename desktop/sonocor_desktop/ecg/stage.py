@@ -24,8 +24,8 @@ class Stage(QWidget):
 
     turned = Signal()
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget, desk: Desk) -> None:
+        super().__init__(parent)
         self.desk = desk
         self.trace, self.overview = Trace(desk), Overview(desk)
         self.templates, self.beats = TemplateGallery(desk), BeatGallery(desk)
@@ -47,7 +47,8 @@ class Stage(QWidget):
         if len(desk.recording.leads) > 3:
             self.views[f"{len(desk.recording.leads)}-lead"] = None
         self.page: QWidget | None = None
-        self._pages = QStackedWidget()
+        self._splitter = QSplitter(Qt.Orientation.Vertical, self, childrenCollapsible=False)
+        self._pages = QStackedWidget(self._splitter)
         self._pages.setMinimumHeight(150)
         for page in *filter(None, self.views.values()), self.beats, self.topic, self.waves:
             self._pages.addWidget(page)
@@ -61,11 +62,9 @@ class Stage(QWidget):
         self.bar.setContentsMargins(4, 0, 4, 0)
         tools = frame(self.tools, "bar")
         tools.setStyleSheet("QToolButton { padding: 4px; }")
-        lower = frame(column(tools, self.offer, self.trace, spacing=0))
-        lower.layout().setStretch(2, 1)  # type: ignore[union-attr]
-        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._splitter.addWidget(self._pages)
-        self._splitter.addWidget(lower)
+        lower = column(tools, self.offer, self.trace, spacing=0)
+        lower.setStretch(2, 1)
+        self._splitter.addWidget(frame(lower))
         self._splitter.setSizes([1080, 920])
         layout = column(
             frame(self.bar, "bar"), self._splitter, frame(column(), "bar"), self.overview, spacing=0

@@ -73,7 +73,8 @@ def command(
 
 
 def _print_holter(study: "Study") -> None:
-    from sonocor.ecg.summary import not_assessed, urgent_text
+    from sonocor.ecg.small_print import not_assessed
+    from sonocor.ecg.summary import urgent_text
 
     state = study.state
     if urgent := urgent_text(state):

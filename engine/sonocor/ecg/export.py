@@ -17,8 +17,8 @@ from sonocor.ecg.episodes import Episodes
 from sonocor.ecg.findings import EcgFindings, findings, intervals_ms
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
 from sonocor.ecg.result import BeatClass
+from sonocor.ecg.small_print import not_assessed
 from sonocor.ecg.state import ARTEFACT, LETTERS, PACED, EcgState, SetBy
-from sonocor.ecg.summary import not_assessed
 from sonocor.formats.ecg import write_annotations
 from sonocor.formats.recording import Recording
 from sonocor.formats.table import write_table

@@ -51,7 +51,7 @@ def test_space_leads_through_urgent_topics_beats_and_the_rest_to_the_strips(page
     asked = []
     while page.flow.waiting:
         keys("Space")
-        asked.append(page.review.question.text())
+        asked.append(page.side.review.question.text())
         assert len(asked) < 12
     assert asked[:2] == ["Long pause: 1 episode", "VT: 4 episodes"]
     assert [each.startswith("Is this beat") for each in asked[2:6]] == [True, True, True, False]
@@ -74,9 +74,9 @@ def test_only_strips_that_were_drawn_are_accepted(window, page, keys):
 
 def test_one_strip_or_its_whole_group_is_rejected_from_the_keyboard(page, keys):
     keys("Space", "Space", "R")
-    assert page.review.verdicts.actions()[1].text() == "&1  Normal: label 6 beats N"
+    assert page.side.review.verdicts.actions()[1].text() == "&1  Normal: label 6 beats N"
     keys("1")
-    assert (v_beats(page), page.review.question.text()) == (16, "VT: 3 episodes")
+    assert (v_beats(page), page.side.review.question.text()) == (16, "VT: 3 episodes")
     keys("Shift+R", "3")
     assert (v_beats(page), findings(page.state).tachycardias(EpisodeKind.V_RUN).total_s) == (4, 0)
     assert isinstance(page.flow.step, Check)
@@ -91,8 +91,8 @@ def test_an_answer_moves_other_beats_only_after_saying_so(page, keys):
     ]
     page.flow.check_beats()
     keys("F")
-    said = page.review.detail.text()
-    assert (page.review.question.text(), v_beats(page)) == ("Label it fusion?", 22)
+    said = page.side.review.detail.text()
+    assert (page.side.review.question.text(), v_beats(page)) == ("Label it fusion?", 22)
     keys("Space")
     assert v_beats(page) < 21
     assert said == f"Yes (Space) also moves {21 - v_beats(page)} V to F."
@@ -135,12 +135,12 @@ def test_the_start_is_set_and_the_diary_typed_by_the_clock(page, keys, answer):
     typed = "24/12/2026 00:02 Faint <b>\n23:59 Tired"
     answer(lambda dialog: dialog.findChild(QPlainTextEdit).setPlainText(typed))
     keys("D", "Alt+4")
-    tired, faint = page.diary.entries.lines
+    tired, faint = page.side.diary.entries.lines
     assert (tired.right, faint.left, faint.right) == ("23:59", "Faint <b>", "00:02")
     assert faint.below.startswith("Long pause (3.6 s), 19 s after")
     assert "Diary" in [topic.name for topic in page.flow.waiting]
-    page.diary.entries.mark(0)
-    page.diary.remove_entry()
+    page.side.diary.entries.mark(0)
+    page.side.diary.remove_entry()
     assert len(page.state.diary) == 1
 
 
@@ -196,7 +196,7 @@ def test_correcting_a_beat_under_a_topic_leaves_the_trace_where_it_is(page, keys
     page.desk.show_beats(np.array([first_v - 1]), first_v - 1)
     place_s = page.desk.start_s
     keys("V")
-    assert (page.desk.start_s, page.review.question.text()) == (place_s, "VT: 4 episodes")
+    assert (page.desk.start_s, page.side.review.question.text()) == (place_s, "VT: 4 episodes")
     assert min(episode.beats for episode in page.flow.step.episodes) == 4
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sonocor.ecg import edits, facts, marks, report_edits, summary
+from sonocor.ecg import edits, facts, marks, report_edits, small_print, summary
 from sonocor.ecg.claims import strips, topics, verdicts
 from sonocor.ecg.claims.underlying import sinus_rates, underlying
 from sonocor.ecg.findings import findings, unseen
@@ -135,7 +135,7 @@ def test_a_marked_rhythm_is_reviewed_and_never_denied_or_unassessed(kind):
     draft = summary.draft(state).lower()
     assert kind.noun.lower() in draft
     assert f"no {kind.noun.lower()}" not in draft
-    assert kind.noun not in summary.not_assessed(state).split(" during ")[0]
+    assert kind.noun not in small_print.not_assessed(state).split(" during ")[0]
     assert any(c.episode and c.episode.kind is kind for t in topics.topics(state) for c in t.claims)
     assert (underlying(findings(state)).kind is kind) == (Trait.NO_HRV in kind.traits)
 

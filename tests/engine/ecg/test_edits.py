@@ -7,7 +7,7 @@ import pytest
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.modality import History
-from sonocor.ecg import display, edits, export, marks, report_edits, review, summary
+from sonocor.ecg import display, edits, export, marks, report_edits, review, small_print
 from sonocor.ecg.claims import topics, verdicts
 from sonocor.ecg.findings import findings, intervals_ms, unseen
 from sonocor.ecg.kinds import EpisodeKind
@@ -132,7 +132,7 @@ def test_urgent_items_hold_back_the_report_until_seen_and_again_when_changed():
 def test_qtc_uses_the_interval_before_the_measured_beat():
     state = marks.record_interval("QT", Span(2.6, 3.0)).apply(state_of("NNNN", [1, 1, 0.64, 1]))
     assert intervals_ms(state) == pytest.approx({"QT": 400, "QTcB": 500, "QTcF": 464.16}, abs=0.01)
-    assert "PR, QRS (not measured)" in summary.not_assessed(state)
+    assert "PR, QRS (not measured)" in small_print.not_assessed(state)
     with pytest.raises(SonocorError, match="cannot be a QRS"):
         marks.record_interval("QRS", Span(1, 2))
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sonocor.core.modality import History
-from sonocor.ecg import comparison, export, facts, marks, summary
+from sonocor.ecg import comparison, export, facts, marks, small_print, summary
 from sonocor.ecg.claims import diary
 from sonocor.ecg.findings import findings
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
@@ -74,7 +74,7 @@ def test_a_holter_that_is_mostly_unreadable_denies_no_rhythm(case):
     assert not {"pauses", "af_burden_pct"} & {each.code for each in MODALITY.measurements(state)}
     assert ("Pauses", "–", "not assessed") in facts.headlines(state)
     assert "No pause" not in summary.draft(state)
-    assert "any arrhythmia that is not reported" in summary.not_assessed(state)
+    assert "any arrhythmia that is not reported" in small_print.not_assessed(state)
 
 
 def test_what_is_found_in_part_of_a_recording_is_told_as_such():
@@ -114,7 +114,7 @@ def test_sinus_rhythm_is_only_presumed_without_p_waves():
     assert summary.rhythm_text(seen).startswith("Sinus rhythm")
     unseen = analysed_as(seen, p_waves=seen.analysis.p_waves[::9])
     assert summary.rhythm_text(unseen).startswith("Presumed sinus rhythm")
-    assert "ST changes that 1 lead cannot show" in summary.not_assessed(seen)
+    assert "ST changes that 1 lead cannot show" in small_print.not_assessed(seen)
 
 
 def test_a_long_qt_or_pr_is_no_all_clear():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from sonocor.core.modality import History
-from sonocor.ecg import comparison, facts, summary
+from sonocor.ecg import comparison, facts, small_print, summary
 from sonocor.ecg.claims import diary
 from sonocor.ecg.claims.claim import ROW_S
 from sonocor.ecg.claims.strips import printed
@@ -155,9 +155,9 @@ def _small_print(source: Recording, state: EcgState) -> Paragraph:
     parts = (
         "" if state.started_at else "Times are from the start of the recording.",
         f"{count(len(source.leads), 'lead')} at {state.fs_hz:g} Hz.",
-        summary.review_text(state),
+        small_print.review_text(state),
         "Like episodes are accepted together, from their worst examples.",
-        summary.criteria_text(state),
-        summary.not_assessed(state),
+        small_print.criteria_text(state),
+        small_print.not_assessed(state),
     )
     return Paragraph(" ".join(filter(None, parts)), small=True)
