@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 from pydicom.dataset import Dataset
+from scipy.signal import find_peaks
 
 from sonocor.demo.plaque import ultrasound_dataset
 from sonocor.screen.model import SpectrumBox
@@ -39,6 +40,25 @@ def screen(psv=150.0, edv=45.0, bpm=72.0, *, strip=STRIP, way=1, overlays=False,
             (330, strip.top + 45), "PS 000.0 cm/s\nED 00.0 cm/s", "white", font_size=16
         )
         draw.point([(dot, strip.top + 50) for dot in x[::6]], "white")
+    return np.asarray(image)
+
+
+def marked_in_white(pixels, mark, traced, size=5, psv=150.0, edv=45.0, bpm=72.0):
+    """With a calliper ("+", "x" or a caret above, "v") at each peak, and perhaps a trace."""
+    image = Image.fromarray(pixels).convert("L")
+    draw, x = ImageDraw.Draw(image), np.arange(STRIP.left, STRIP.right)
+    envelope = waveform("pulses", psv, edv, bpm, (x - STRIP.left) * STRIP.seconds_per_pixel)
+    y = STRIP.baseline_y - envelope / STRIP.per_pixel
+    if traced:
+        draw.line(list(zip(x, y, strict=True)), "white", 2)
+    strokes = {
+        "+": [((-1, 0), (1, 0)), ((0, -1), (0, 1))],
+        "x": [((-1, -1), (1, 1)), ((-1, 1), (1, -1))],
+        "v": [((-1, -1.5), (0, -0.5), (1, -1.5))],
+    }
+    for peak in find_peaks(envelope, 0.9 * psv)[0]:
+        for stroke in strokes[mark]:
+            draw.line([(x[peak] + size * a, y[peak] + size * b) for a, b in stroke], "white", 2)
     return np.asarray(image)
 
 

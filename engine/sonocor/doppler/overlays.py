@@ -10,6 +10,8 @@ _LIT = 0.25
 _FOREIGN_TINT = (0.12, 0.3)
 """Red and blue against green, over the brightness: on a grey spectrum, and on a tinted one."""
 _MOSTLY_COLOUR = 0.3
+_STROKE_LEAD, _STROKE_LEVEL = 0.45, 0.75
+"""Of the brightest grey: how far a stroke stands above what is round it, and how bright it is."""
 _LINE_LEAD = 0.4
 _FLOW_SHARE = 0.01
 
@@ -26,6 +28,7 @@ def without_overlays(grey: Grey, pixels: NDArray[np.uint8]) -> Grey:
 
     if pixels.ndim == 3:
         grey = _painted_over(grey, _coloured_marks(grey, pixels))
+    grey = _painted_over(grey, _bright_strokes(grey))
     grey = _without_upright_lines(ndimage.median_filter(grey, (5, 1)))
     lit = levels(grey) > _LIT
     near_flow = ndimage.maximum_filter(_flow(lit), (2 * (len(grey) // 60) + 3, 5))
@@ -44,10 +47,28 @@ def _coloured_marks(grey: Grey, pixels: NDArray[np.uint8]) -> Mask:
     visible = lit | (brightest > grey + 25)
     off_tint = np.abs(tint - np.median(tint[lit], axis=0)).max(axis=2)
     foreign = visible & (off_tint > np.clip(4 * np.quantile(off_tint[lit], 0.7), *_FOREIGN_TINT))
-    widest = max(len(grey) // 50, 5)
+    widest = _widest_mark(grey)
     broad = ndimage.maximum_filter(ndimage.minimum_filter(foreign, widest), widest)
     thin = foreign & ~broad
     return ndimage.maximum_filter(thin, 3) & (thin.sum() < _MOSTLY_COLOUR * lit.sum())
+
+
+def _bright_strokes(grey: Grey) -> Mask:
+    """Marks in white, as all are in a grey copy. Flow may be as narrow at a peak, but it stands on
+    more flow. So an upright stroke counts only beside one that is thin from top to bottom."""
+    from scipy import ndimage
+
+    level, widest = levels(grey), _widest_mark(grey)
+    lying, upright = (
+        (ndimage.white_tophat(level, across) > _STROKE_LEAD) & (level > _STROKE_LEVEL)
+        for across in ((widest, 1), (1, widest // 2 + 1))
+    )
+    near_lying = ndimage.maximum_filter(lying, (4 * widest + 1, widest))
+    return ndimage.maximum_filter(lying | (upright & near_lying), 3)
+
+
+def _widest_mark(grey: Grey) -> int:
+    return max(len(grey) // 50, 5)
 
 
 def _painted_over(grey: Grey, marks: Mask) -> Grey:

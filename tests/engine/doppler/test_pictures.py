@@ -3,6 +3,7 @@
 import csv
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -14,7 +15,7 @@ from sonocor.doppler.findings import EDV, HEART_RATE, PSV, findings
 from sonocor.doppler.modality import MODALITY, analyse
 from sonocor.doppler.state import DopplerState
 from sonocor.screen.model import SpectrumBox
-from support.doppler_pictures import STRIP, screen, spectral_dicom
+from support.doppler_pictures import STRIP, marked_in_white, screen, spectral_dicom
 from support.plaque_files import picture as as_image
 
 
@@ -137,10 +138,12 @@ def test_the_command_says_that_it_leaves_a_picture_s_angle_alone(tmp_path, capsy
         ("left_ut_image.png", SpectrumBox(36, 267, 593, 480, 412, 20 / 27.15, 1 / 146.7)),
     ],
 )
-def test_real_pictures_agree_with_the_scanner_despite_its_trace_ticks_and_blank(data, name, box):
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_real_pictures_agree_with_the_scanner_in_colour_and_in_grey(data, name, box, mode):
     with (data / "spectra" / "printed.csv").open() as file:
         printed = next(row for row in csv.DictReader(file) if row["file"] == name)
-    image = MODALITY.read(data / "spectra" / name, ReadOptions())
+    with Image.open(data / "spectra" / name) as original:
+        image = as_image(np.asarray(original.convert(mode)))
     state = edits.mark_strip(image, box, None).apply(DopplerState())
     medians = findings(state).medians
     assert medians[PSV] == pytest.approx(float(printed["psv_cm_s"]), rel=0.03)
@@ -188,3 +191,10 @@ def test_a_picture_with_no_time_scale_gives_no_rate(tmp_path):
     assert [summary[k] for k in ("heart_rate_bpm", "acceleration_time_ms", "duration_s")] == [
         None
     ] * 3
+
+
+@pytest.mark.parametrize("traced", [False, True])
+@pytest.mark.parametrize("mark", "+xv")
+def test_white_callipers_are_not_taken_for_flow(mark, traced):
+    image = as_image(marked_in_white(screen(), mark, traced))
+    assert_measures(edits.mark_strip(image, STRIP, None).apply(DopplerState()))
