@@ -1,11 +1,11 @@
 """Which rows belong to the flow: the band that pulsates, and nothing across an empty gap."""
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.doppler.sonogram import Power
-
-Marks = NDArray[np.bool_]
+from sonocor.doppler.sonogram import Marks, Power
 
 _LIT = 4.0
 """Times the noise."""
@@ -60,8 +60,9 @@ def gaps(power: Power, floor: Power, edge: Power, wall: int) -> NDArray[np.float
     width = max(_GAP_ROWS, round(_GAP_SHARE * float(np.quantile(edge[edge > 0], 0.9))))
     smooth, noise = uniform_filter(power[first:], (width, 7)), floor[first:, None]
     rows = np.arange(first, len(power), dtype=np.float32)[:, None]
-    excess = (smooth - noise) * (smooth > _LIT * noise) * (rows <= edge)
-    summed = np.cumsum(excess, axis=0)
+    summed = (smooth - noise) * (smooth > _LIT * noise) * (rows <= edge)
+    for below, row in pairwise(summed):  # many times faster than np.cumsum down the rows
+        row += below
     about = np.ceil(edge - 1.5 * width).astype(int) - first + np.arange(2 * width)[:, None]
     tip = smooth[about.clip(0, len(smooth) - 1), np.arange(len(edge))].max(axis=0)
     empty = smooth < np.minimum(np.maximum(1.6 * noise, tip / 20), tip / 3)

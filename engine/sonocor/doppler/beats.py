@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from sonocor.doppler.sonogram import Marks
 from sonocor.doppler.state import GOOD_QUALITY, Beat, Point, Trace
 
 Wave = NDArray[np.float32]
-Marks = NDArray[np.bool_]
 _SHORTEST_S = 0.25
 _LONGEST_S = 2.5
 _NEIGHBOURS = 16

@@ -1,9 +1,8 @@
 """The maximum and mean envelopes of one direction of flow, in rows above the baseline.
 
 Three steps: the noise in each row, from the moments at which no blood moves that fast; the outer
-edge of the outermost band that stands clear of it,
-and belongs to the flow (see `band`); and the distance from that edge back to the
-fastest scatterer (see `broadening`).
+edge of the outermost band that stands clear of it and belongs to the flow (see `band`); and the
+distance from that edge back to the fastest scatterer (see `broadening`).
 """
 
 from dataclasses import dataclass
@@ -13,11 +12,8 @@ from numpy.typing import NDArray
 
 from sonocor.doppler import band
 from sonocor.doppler.broadening import remove_broadening
-from sonocor.doppler.sonogram import Power
+from sonocor.doppler.sonogram import BLOCK_FRAMES, Marks, Power, block_means
 
-Marks = NDArray[np.bool_]
-
-_BLOCK = 8
 _RISEN_NOISE = 1.2
 _ABOVE_NOISE = 2.2
 _EVIDENCE = 6.0
@@ -68,12 +64,12 @@ def trace_side(
 
     power, wall = power[: limits.ceiling], limits.wall
     none = np.zeros(power.shape[1], np.float32)
-    if len(power) <= wall + 3 or len(none) < 5 * _BLOCK:
+    if len(power) <= wall + 3 or len(none) < 5 * BLOCK_FRAMES:
         return Envelopes(none, none, none > 0)
     faintest = faintest[None] if mirror is None else np.maximum(faintest, mirror[: len(power)])
     blocks = convolve1d(block_means(power), np.full(3, 1 / 3), axis=0, mode="nearest")
     if (gain := _noise_gain(blocks[wall:])).max() > _RISEN_NOISE:
-        centres = (np.arange(len(gain)) + 0.5) * _BLOCK
+        centres = (np.arange(len(gain)) + 0.5) * BLOCK_FRAMES
         by_frame = np.interp(range(len(none)), centres, gain).astype(np.float32)
         blocks, power, faintest = blocks / gain, power / by_frame, faintest / by_frame
     noise = _noise(blocks, block_means(faintest), wall)
@@ -119,19 +115,13 @@ def _over_three_frames(power: Power) -> Power:
     return smooth
 
 
-def block_means(power: Power) -> Power:
-    """Means over 40 ms, which are steady enough for quantiles."""
-    count = power.shape[1] // _BLOCK
-    blocks = power[:, : count * _BLOCK].reshape(len(power), count, _BLOCK)
-    return blocks @ np.full(_BLOCK, 1 / _BLOCK, np.float32)
-
-
 def _noise_gain(blocks: Power) -> Power:
     """How far the noise has risen at each moment, as it does when the volume is turned up."""
     from scipy.ndimage import median_filter
 
     some = blocks[:: len(blocks) // 60 + 1]
-    ratios = np.sort(some / (np.median(some, axis=1, keepdims=True) + np.float32(1e-20)), axis=0)
+    usual = np.sort(some, axis=1)[:, some.shape[1] // 2, None]
+    ratios = np.sort(some / (usual + np.float32(1e-20)), axis=0)
     level = median_filter(ratios[len(ratios) // 4], 25, mode="reflect")
     heard = level[level > 1e-4]
     return np.maximum(level / np.quantile(heard, 0.2), 1) if len(heard) else np.ones_like(level)
@@ -143,7 +133,8 @@ def _noise(blocks: Power, faintest: Power, wall: int) -> _Noise | None:
     live = level > 1e-5 * np.quantile(level, 0.75)
     if not live.any():
         return None
-    blocks, faintest = blocks[:, live], faintest[:, live]
+    if not live.all():
+        blocks, faintest = blocks[:, live], faintest[:, live]
     ranked = np.sort(blocks, axis=1)
     floor = ranked[:, live.sum() // 5] / 0.68 + np.float32(1e-20)
     ceiling = band.ceiling(blocks, floor, faintest, wall)
@@ -232,17 +223,18 @@ def _outer_edge(power: Power, floor: Power, faintest: Power, wall: int) -> NDArr
     it is strong or wide enough, and its edge is where the sum last left zero."""
     n_rows, n_frames = power.shape
     faintest = np.broadcast_to(faintest, power.shape)
-    evidence = np.zeros(n_frames, np.float32)
-    start = np.full(n_frames, n_rows - 1, np.int16)
-    found = np.zeros(n_frames, bool)
-    for row in range(n_rows - 1, wall - 1, -1):
-        gain = np.minimum(power[row] / (_ABOVE_NOISE * floor[row]), _MOST_FROM_A_ROW + 1)
-        gain *= power[row] > faintest[row]
-        evidence += gain
-        evidence -= 1
-        np.maximum(evidence, 0, out=evidence)
-        np.putmask(start, (evidence == 0) & ~found, row - 1)
-        found |= evidence > _EVIDENCE - 0.01
+    evidence = power / (_ABOVE_NOISE * floor[:n_rows, None])
+    np.minimum(evidence, _MOST_FROM_A_ROW + 1, out=evidence)
+    evidence *= power > faintest
+    evidence -= 1
+    above = np.zeros(n_frames, np.float32)
+    for row in evidence[: wall - 1 : -1]:
+        row += above
+        above = np.maximum(row, 0, out=row)
+    rows = np.arange(n_rows, dtype=np.int16)[wall:, None]
+    enough = (rows * (evidence[wall:] > _EVIDENCE - 0.01)).max(axis=0, initial=0)
+    depth = ((n_rows - rows) * ((evidence[wall:] == 0) & (rows > enough))).max(axis=0, initial=0)
+    start, found = n_rows - 1 - depth, enough > 0
 
     def excess(rows: NDArray[np.integer]) -> NDArray[np.float32]:
         at = rows, np.arange(n_frames)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import quantiles
 
 import numpy as np
 
@@ -100,7 +101,7 @@ def findings(state: DopplerState) -> Findings:
     for quantity in QUANTITIES:
         values = [row[quantity] for row in rows if quantity in row]
         if values and 3 * len(values) >= 2 * len(rows):
-            low, medians[quantity], high = np.quantile(values, (0.25, 0.5, 0.75)).tolist()
+            low, medians[quantity], high = _quartiles(values)
             quartiles[quantity] = low, high
     faults = Counter(beat.spoiled for beat in used if beat.spoiled)
     withheld = faults.most_common(1)[0][0] if faults and PSV not in medians else ""
@@ -111,6 +112,10 @@ def findings(state: DopplerState) -> Findings:
         if (psv := _fastest_run(beats) * state.scale[0]) > _FAR_FASTER * medians.get(PSV, np.inf):
             return replace(found, faster_psv=psv, faster_in_use=beats is used)
     return found
+
+
+def _quartiles(values: list[float]) -> list[float]:
+    return quantiles(values, method="inclusive") if len(values) > 1 else values * 3
 
 
 def _fastest_run(beats: Sequence[Beat]) -> float:

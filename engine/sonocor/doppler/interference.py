@@ -4,14 +4,10 @@ Each function takes one direction of a sonogram, whose first row is the baseline
 """
 
 from collections.abc import Iterator
-from functools import reduce
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sonocor.doppler.sonogram import Power
-
-Marks = NDArray[np.bool_]
+from sonocor.doppler.sonogram import BLOCK_FRAMES, Marks, Power, block_means
 
 _BAND_ROWS = 6
 _CLICK_FRAMES = 9
@@ -21,7 +17,6 @@ _CLICK_BANDS = 4
 _CLICK_SHARE = 0.45
 """Of the bands under its highest one. The tip of a systole is brief too, but stands on flow."""
 
-_TONE_FRAMES = 8
 _TONE_BLOCKS = 3
 _TONE_RISE = 4.0
 _LOWEST_TONE_ROW = 10
@@ -44,7 +39,7 @@ def remove_clicks(power: Power) -> None:
     if count < _CLICK_BANDS:
         return
     bands = power[: count * _BAND_ROWS].reshape(count, _BAND_ROWS, -1).mean(axis=1) + 1e-20
-    lasting = 1.6 * grey_opening(bands, (1, _CLICK_FRAMES), mode="reflect")
+    lasting = 1.6 * _without_brief_peaks(bands)
     brief = bands > _CLICK_RISE * lasting
     width = brief.sum(axis=0)
     highest = count - brief[::-1].argmax(axis=0)
@@ -57,19 +52,25 @@ def remove_clicks(power: Power) -> None:
         power[:, clicks] *= gain[np.minimum(np.arange(len(power)) // _BAND_ROWS, count - 1)]
 
 
+def _without_brief_peaks(bands: Power) -> Power:
+    """A grey opening in time. Whole shifted arrays do it several times faster than SciPy."""
+    bands = np.pad(bands, ((0, 0), (_CLICK_FRAMES - 1,) * 2), "symmetric")
+    for extreme in (np.minimum, np.maximum):
+        for shift in (1, 2, 4, _CLICK_FRAMES - 8):
+            bands = extreme(bands[:, :-shift], bands[:, shift:])
+    return bands
+
+
 def remove_tones(power: Power, wall: int) -> Marks:
     """Fill each whistle's rows from their neighbours, in place. Returns where a whistle was so
     loud that it may have hidden the edge of the flow."""
     from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
-    if power.shape[1] < _TONE_BLOCKS * _TONE_FRAMES or len(power) < 2 * _LOWEST_TONE_ROW:
+    if power.shape[1] < _TONE_BLOCKS * BLOCK_FRAMES or len(power) < 2 * _LOWEST_TONE_ROW:
         return np.zeros(power.shape, bool)
-    frames = power[:, : power.shape[1] // _TONE_FRAMES * _TONE_FRAMES]
-    phases = [frames[:, k::_TONE_FRAMES] for k in range(_TONE_FRAMES)]
-    blocks = np.divide(reduce(np.add, phases), _TONE_FRAMES, dtype=np.float32)
-    least = reduce(np.minimum, phases)
+    blocks = block_means(power)
     hidden = np.repeat(_never_quiet(blocks)[:, None], power.shape[1], axis=1)
-    for row, profile in list(_tones(power, blocks, least, wall)):
+    for row, profile in list(_tones(power, blocks, wall)):
         reach = len(profile) // 2
         rows = slice(row - reach, row + reach + 1)
         below, above = (power[max(row - reach - 1, 0)], power[min(rows.stop, len(power) - 1)])
@@ -89,20 +90,20 @@ def _never_quiet(blocks: Power) -> Marks:
     """The rows about a whistle that never stops. Flow in the same rows hides its steadiness."""
     from scipy.ndimage import maximum_filter1d
 
-    quiet = np.pad(np.sort(blocks, axis=1)[:, blocks.shape[1] // 12], 3, "reflect")
+    ranked, count = np.sort(blocks, axis=1), blocks.shape[1]
+    quiet = np.pad(ranked[:, count // 12], 3, "reflect")
     lines = quiet[3:-3] > _TONE_RISE * np.maximum(quiet[:-6], quiet[6:])
-    lines &= quiet[3:-3] > 0.01 * np.median(blocks, axis=1)  # a dead stretch has ripples too
+    lines &= quiet[3:-3] > 0.01 * ranked[:, count // 2]  # a dead stretch has ripples too
     lines[:_LOWEST_TONE_ROW] = False
     return maximum_filter1d(lines, 3)
 
 
-def _tones(power: Power, blocks: Power, least: Power, wall: int) -> Iterator[tuple[int, Power]]:
-    """The row of each whistle, and its power in the rows about it. `blocks` and `least` are the
-    mean and the least power in each few frames."""
+def _tones(power: Power, blocks: Power, wall: int) -> Iterator[tuple[int, Power]]:
+    """The row of each whistle, and its power in the rows about it."""
     padded = np.pad(blocks, ((3, 3), (0, 0)), "reflect")
     lines = blocks > _TONE_RISE * np.maximum(padded[:-6], padded[6:])
     # Beside flow or another whistle it does not stand alone, but it is still far steadier.
-    lines |= (least > _LEVEL * blocks) & (blocks > 2 * np.minimum(padded[:-6], padded[6:]))
+    lines |= _level(power, blocks, blocks > 2 * np.minimum(padded[:-6], padded[6:]))
     lines &= 1.5 * blocks >= np.maximum(padded[2:-4], padded[4:-2])
     lines[: max(_LOWEST_TONE_ROW, wall)] = lines[-2:] = False
     rows, bounds = np.nonzero(np.diff(lines, axis=1, prepend=False, append=False))
@@ -119,10 +120,21 @@ def _tones(power: Power, blocks: Power, least: Power, wall: int) -> Iterator[tup
             yield row, np.median(blocks[row - reach : row + reach + 1, first:stop], axis=1)
 
 
+def _level(power: Power, blocks: Power, asked: Marks) -> Marks:
+    """Those of the asked blocks in which no frame falls far under the mean. Most fail at once."""
+    least, count = _LEVEL * blocks, blocks.shape[1] * BLOCK_FRAMES
+    level = asked & (power[:, :count:BLOCK_FRAMES] > least)
+    level &= power[:, BLOCK_FRAMES // 2 : count : BLOCK_FRAMES] > least
+    rows, at = np.divmod(np.flatnonzero(level), blocks.shape[1])
+    frames = power[rows, at * BLOCK_FRAMES + np.arange(BLOCK_FRAMES)[:, None]]
+    level[rows, at] = frames.min(axis=0) > least[rows, at]
+    return level
+
+
 def _is_tone(power: Power, total: Power, row: int, first: int, stop: int) -> bool:
     """Plug flow in a level diastole is a line too, but it is speckled, and it is all the flow:
     when it leaves its row, its power goes on in other rows."""
-    frames = slice(first * _TONE_FRAMES + 4, stop * _TONE_FRAMES - 4)
+    frames = slice(first * BLOCK_FRAMES + 4, stop * BLOCK_FRAMES - 4)
     line = power[row - 1 : row + 2, frames].sum(axis=0)
     spread, share = line.std() / line.mean(), line.mean() / total[first:stop].mean()
     ends = [total[max(first - 3, 0) : max(first - 1, 0)], total[stop + 1 : stop + 3]]

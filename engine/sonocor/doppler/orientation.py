@@ -3,10 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.doppler.envelope import block_means
-from sonocor.doppler.sonogram import Power, Sonogram
+from sonocor.doppler.sonogram import Marks, Power, Sonogram, block_means
 
-Rows = NDArray[np.bool_]
 _SAMPLE_S, _MOST_SAMPLES = 4.0, 5
 _FEWEST_BLOCKS = 5
 _CALM, _LOUD = 0.2, 0.98
@@ -50,7 +48,7 @@ def _sampled_blocks(spectra: Sonogram) -> Power:
     return blocks + np.roll(blocks, 1, axis=0) + np.roll(blocks, -1, axis=0)
 
 
-def _cut_through(empty: Rows, spectra: Sonogram) -> int:
+def _cut_through(empty: Marks, spectra: Sonogram) -> int:
     """The turn that puts the end of the scale in the middle of the widest band without flow."""
     if not empty.any():
         return 0

@@ -8,13 +8,10 @@ taken off it.
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sonocor.doppler.envelope import Envelopes, Limits, mean_rows, mended
 from sonocor.doppler.picture import SPAN_DB
-from sonocor.doppler.sonogram import Power
-
-Marks = NDArray[np.bool_]
+from sonocor.doppler.sonogram import Marks, Power
 
 _EDGE_SHARE = 0.4
 """Of the way from the background's grey to that of the flow just inside its edge."""

@@ -12,9 +12,11 @@ from sonocor.formats.sound import Layout, Sound
 
 WINDOW_S = 0.020
 HOP_S = 0.005
+BLOCK_FRAMES = 8
 _BATCH = 256
 
 Power = NDArray[np.float32]
+Marks = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,13 @@ def _padded(sound: Sound, start: int, stop: int) -> NDArray[np.float32]:
 
     high_pass = butter(4, 70, "highpass", fs=sound.fs_hz, output="sos")
     return sosfilt(high_pass, samples - samples[:, :1])[:, margin:-margin].astype(np.float32)
+
+
+def block_means(power: Power) -> Power:
+    """Means over 40 ms, which are steady enough for quantiles."""
+    count = power.shape[1] // BLOCK_FRAMES
+    blocks = power[:, : count * BLOCK_FRAMES].reshape(len(power), count, BLOCK_FRAMES)
+    return blocks @ np.full(BLOCK_FRAMES, 1 / BLOCK_FRAMES, np.float32)
 
 
 def welch_spectrum(sonogram: Sonogram, frames: range) -> tuple[NDArray[np.floating], Power]:

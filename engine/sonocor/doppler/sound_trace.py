@@ -7,9 +7,7 @@ from numpy.typing import NDArray
 
 from sonocor.doppler import interference
 from sonocor.doppler.envelope import Envelopes, Limits, trace_side
-from sonocor.doppler.sonogram import Power
-
-Marks = NDArray[np.bool_]
+from sonocor.doppler.sonogram import Marks, Power
 
 _SHALLOW_DB, _DEPTH_DB, _DEEP_DB = 12.0, 22.0, 32.0
 """How far under a frame's strongest row sound can still be flow: when the recording is distorted,
@@ -51,9 +49,11 @@ def _strongest(sides: list[Power], limits: Limits) -> Power:
     for side in sides:
         rows = side[limits.wall + 3 : limits.ceiling]
         if len(rows):
-            calm, loud = np.quantile(rows[:, :: rows.shape[1] // 100 + 1], (0.2, 0.8), axis=1)
-            speckled = (loud >= 2 * calm)[:, None]  # unlike a steady whistle
-            strongest = np.maximum(strongest, rows.max(axis=0, initial=0, where=speckled))
+            ranked = np.sort(rows[:, :: rows.shape[1] // 100 + 1], axis=1)
+            calm, loud = ranked[:, ranked.shape[1] // 5], ranked[:, -1 - ranked.shape[1] // 5]
+            speckled = loud >= 2 * calm  # unlike a steady whistle
+            flowing = rows if speckled.all() else rows[speckled]
+            strongest = np.maximum(strongest, flowing.max(axis=0, initial=0))
     return uniform_filter1d(strongest, 5) / 2
 
 
