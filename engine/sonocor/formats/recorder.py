@@ -26,13 +26,16 @@ _POSSIBLE = {
 _ACUTE = r"(?<![a-z])(?:a[ck]ut|aigu|agud)"
 _INFARCT = r"(?:\b(?:mi|ima|iam|idm)\b|infar[ckt]|isch?[aäeéq])"
 _CRITICAL = re.compile(
-    rf"\bcritical\b|\bkritisch|\bstemi\b|{_ACUTE}.*{_INFARCT}|{_INFARCT}.*{_ACUTE}"
+    rf"\bcritical\b|\bkritisch|\bstemi\b|{_ACUTE}.*?{_INFARCT}|{_INFARCT}.*?{_ACUTE}"
     r"|injury pattern|complete (?:heart|a-?v) block|(?:third|3rd)[ -]degree"
     r"|a-?v block,? (?:complete|iii)|very high heart rate|extreme (?:tachy|brady)"
     r"|(?<![a-z])(?<!supra[ -])ventricular (?:tachycardia|fibrillation|flutter)|asystol",
     re.I,
 )
-_WITHDRAWN = re.compile(r"has replaced|\b(?:no|not|without|kein\w*)\b[^,.;]*$", re.I)
+_DENIED = re.compile(
+    r"has replaced[^.;]*$|\b(?:no|not(?! (?:rule|exclude))|without|kein\w*)\b[^,.;]*$", re.I
+)
+_ENDED = re.compile(r"[^,.;]*no longer", re.I)
 _SIGN_OFF = re.compile(r"\W*(?:(?:re)?confirmed|reviewed|electronically signed) (?:by|on)\b", re.I)
 
 
@@ -92,11 +95,12 @@ class Recorder:
 
 
 def _is_critical(statement: str) -> bool:
-    """Not "no acute infarct", nor "acute MI is no longer present"."""
-    found = _CRITICAL.search(statement)
-    if not found or re.search(r"no longer", statement, re.I):
-        return False
-    return not _WITHDRAWN.search(statement[: found.start()])
+    """Not "no acute infarct", nor "acute MI is no longer present". Each clause counts alone."""
+    found = filter(None, (_CRITICAL.match(statement, at) for at in range(len(statement))))
+    return any(
+        not _DENIED.search(statement[: each.start()]) and not _ENDED.match(statement, each.end())
+        for each in found
+    )
 
 
 def _measurement(name: str, stated: str | float | None) -> float | None:
