@@ -206,6 +206,7 @@ def test_a_visit_report_falls_with_any_of_its_studies(store, editor, tmp_path, c
         store.filing.move(second.study.id, store.patients.add(clinic.OTHER))
     else:
         store.filing.set_binned(second.study.id, True)
+        assert store.entry(second.study.id).status == "signed"
     assert store.entry(editor.study.id).status == "draft"
     assert store.reports.current([editor.study]) is None
     assert clinic.sign(store, editor.study).version == 2

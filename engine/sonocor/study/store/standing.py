@@ -7,7 +7,7 @@ the plain facts around the state: patient, day, exam details and words.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,37 +55,40 @@ class Chart:
         for row in self.studies.values():
             self.exams[row.exam].append(row)
 
-    def drawn_by(self, study_id: str) -> list[str]:
-        """The studies that a worksheet reports on. Any other study has none."""
+    def drawn_by(self, study_id: str, restored: Container[str] = ()) -> list[str]:
+        """The studies that a worksheet reports on. Any other study has none.
+
+        Those that are `restored` count as out of the bin.
+        """
         own = self.studies[study_id]
         others = self.exams[own.exam] if own.kind == WORKSHEET else ()
-        return sorted(row.id for row in others if row.id != own.id and self._with(row, own))
+        present = (row.id for row in others if not row.binned or row.id in restored)
+        return sorted(each for each in present if each != own.id)
 
-    def part(self, study_id: str, quoted: bool = False) -> Part:
+    def part(self, study_id: str, quoted: bool = False, restored: Container[str] = ()) -> Part:
         row = self.studies[study_id]
         shown = _SHOWN if quoted else (*_SHOWN, *_SHOWN_UNLESS_QUOTED)
         facts = {column.name: row._mapping[column] for column in shown}
         if not quoted:
-            facts["drawn"] = " ".join(self.drawn_by(study_id))
+            facts["drawn"] = " ".join(self.drawn_by(study_id, restored))
         return Part(study_id, quoted, row.state_mark, schema.mark_of(facts))
 
-    def holds(self, parts: Sequence[Part]) -> bool:
-        """Whether the studies are all as a report shows them. It may go to the bin whole."""
-        if any(each.study not in self.studies for each in parts):
-            return False
-        binned = [self.studies[each.study].binned for each in parts]
-        covered = [gone for gone, each in zip(binned, parts, strict=True) if not each.quoted]
-        same = all(each == self.part(each.study, each.quoted) for each in parts)
-        return same and (all(covered) or not any(binned))
+    def unchanged(self, parts: Sequence[Part]) -> bool:
+        """Whether the studies are all as a report shows them, in the bin or out of it."""
+        ids = {each.study for each in parts}
+        return ids <= self.studies.keys() and all(
+            each == self.part(each.study, each.quoted, ids) for each in parts
+        )
+
+    def together(self, parts: Sequence[Part]) -> bool:
+        """Whether none of a report's studies is in the bin, or else all that it covers."""
+        binned = {each.study for each in parts if self.studies[each.study].binned}
+        return not binned or _covered(parts) <= binned
 
     def stamp(self) -> str:
         """Changes whenever any of the patient's reports could."""
         parts = {row.id: (self.part(row.id), row.binned) for row in self.studies.values()}
         return schema.mark_of(dict(parts))
-
-    @staticmethod
-    def _with(row: Row[Any], worksheet: Row[Any]) -> bool:
-        return not row.binned or worksheet.binned
 
 
 def take_stock(db: Connection, *patient_keys: int) -> None:
@@ -114,20 +117,27 @@ def _statuses(db: Connection, chart: Chart, patient_key: int) -> dict[str, str]:
     statuses = {row.id: row.status for row in chart.studies.values()}
     if not reports:
         return statuses
-    stand = [
-        key
+    unchanged = {
+        key: parts
         for key, parts in reports.items()
-        if chart.holds(parts)
+        if chart.unchanged(parts)
         and not any(_replaces(later, parts) for at, later in reports.items() if at > key)
-    ]
+    }
+    stand = [key for key, parts in unchanged.items() if chart.together(parts)]
     db.execute(standing.delete().where(standing.c.report.in_(list(reports))))
     if stand:
         db.execute(standing.insert(), [{"report": key} for key in stand])
-    for status, keys in ((DRAFT, list(reports)), (SIGNED, stand)):
-        statuses |= {
-            study: status for key in keys for study in _covered(reports[key]) if study in statuses
-        }
-    return statuses
+    # A study in the bin shows the status that it would have if all were taken out again.
+    signed = {
+        study
+        for key, parts in unchanged.items()
+        for study in _covered(parts)
+        if key in stand or chart.studies[study].binned
+    }
+    once_signed = {study for parts in reports.values() for study in _covered(parts)}
+    return statuses | {
+        study: SIGNED if study in signed else DRAFT for study in once_signed & statuses.keys()
+    }
 
 
 def _covered(parts: Iterable[Part]) -> set[str]:
