@@ -1,5 +1,6 @@
 """Analysing a study that has been filed, or taking it back if that fails."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,16 +34,31 @@ class Pending:
         return self.request.together and KINDS[self.study.kind].exam == CAROTID_EXAM
 
 
-def analysed(store: Store, pending: Pending, progress: Progress) -> list[Analysed | Skipped]:
-    """What became of the study and then, if it could not be used, of the outline beside it."""
+Analysis = tuple[Study, InputError | None]
+"""The study with its state, and why the outline beside it could not be used."""
+
+
+def analysis(pending: Pending, progress: Progress) -> Analysis:
+    """It touches no store, so several can run at once."""
+    request, study = pending.request, pending.study
+    progress(0.0, f"Analysing {request.path.name}")
+    kind = request.kind or settled_kind(study.kind, study.source.origin.path)
+    state = request.prepare(study.source, modality(kind).analyse(study.source, progress))
+    return outlined(replace(study, kind=kind, state=state), request.outline)
+
+
+def analysed(
+    store: Store, pending: Pending, progress: Progress, begun: Callable[[], Analysis] | None = None
+) -> list[Analysed | Skipped]:
+    """What became of the study and then, if it could not be used, of the outline beside it.
+
+    `begun` awaits an analysis that runs beside others. The caller then restates their worksheet.
+    """
     request, study = pending.request, pending.study
     try:
-        progress(0.0, f"Analysing {request.path.name}")
-        kind = request.kind or settled_kind(study.kind, study.source.origin.path)
-        state = request.prepare(study.source, modality(kind).analyse(study.source, progress))
-        study, fault = outlined(replace(study, kind=kind, state=state), request.outline)
+        study, fault = begun() if begun else analysis(pending, progress)
         progress(1.0, "Saving")
-        study = store.settle(study)
+        study = store.settle(study, restate=not begun)
     except Cancelled:
         raise
     except Exception as error:

@@ -1,6 +1,8 @@
 """One import of many files, in which filing keeps ahead of analysis."""
 
+import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -11,13 +13,14 @@ from sonocor.core.errors import (
 )
 from sonocor.core.progress import Progress, part
 from sonocor.exchange.arrivals import Event, Request, Skipped
-from sonocor.exchange.intake.analysing import analysed, withdraw
+from sonocor.exchange.intake.analysing import analysed, analysis, withdraw
 from sonocor.exchange.intake.filing import Filer
 from sonocor.formats.gather import gather, is_collection
 from sonocor.study.store import Store
 
 _FILED_AHEAD = 64
 """How many of an exam's pictures are filed, and so can be shown, before the first is analysed."""
+_MOST_THREADS = 8
 
 
 class Intake:
@@ -74,11 +77,23 @@ class Intake:
         return len(self._pending) < _FILED_AHEAD and all(each.ahead for each in self._pending)
 
     def _analyse_pending(self) -> Iterator[Event]:
-        while self._pending:
-            pending = self._pending[0]
-            remarks = pending.remark, self._filer.remark_on(pending.request.path.parent)
-            pending = replace(pending, remark=" ".join(filter(None, remarks)))
-            events = analysed(self._store, pending, self._step())
-            del self._pending[0]
-            self._done += 1
-            yield from events
+        """An exam's pictures are analysed side by side, and saved in their order."""
+        pictures = [each for each in self._pending if each.ahead]
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        begun = {each.study.id: pool.submit(analysis, each, self._hold).result for each in pictures}
+        try:
+            while self._pending:
+                pending = self._pending[0]
+                remarks = pending.remark, self._filer.remark_on(pending.request.path.parent)
+                pending = replace(pending, remark=" ".join(filter(None, remarks)))
+                events = analysed(self._store, pending, self._step(), begun.get(pending.study.id))
+                del self._pending[0]
+                self._done += 1
+                yield from events
+        finally:
+            pool.shutdown(cancel_futures=True)
+            self._store.restate_worksheets(*{each.study.exam_id for each in pictures})
+
+    def _hold(self, share: float, step: str) -> None:
+        """The progress of an analysis beside others: it can be cancelled, but moves no bar."""
+        self._progress(self._done / self._count, step)

@@ -21,7 +21,7 @@ from sonocor.study.store.worklist import Worklist
 from sonocor.study.study import Study
 from sonocor.study.worklist import WAITING, Entry
 
-_STATES_KEPT = {CAROTID_EXAM: 128, ECG_EXAM: 2}
+_STATES_KEPT = {CAROTID_EXAM: 1024, ECG_EXAM: 2}
 
 
 class Reader:

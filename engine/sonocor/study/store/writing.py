@@ -82,7 +82,7 @@ class Writer(Reader):
             self.restate_worksheets(exam_id)
         return self.refreshed(study)
 
-    def settle(self, study: Study) -> Study:
+    def settle(self, study: Study, restate: bool = True) -> Study:
         """Give a waiting study its kind and first state. If it has one already, that one stays."""
         result, original = Result.of(study), self.original(study.id)
         waiting = (studies.c.id == study.id) & (studies.c.status == WAITING)
@@ -94,7 +94,8 @@ class Writer(Reader):
                 take_stock(db, _patient_of_exam(db, exam_id))
         if not exam_id:
             return self.load(study.id)
-        self.restate_worksheets(exam_id)
+        if restate:
+            self.restate_worksheets(exam_id)
         return self.refreshed(study)
 
     def worksheet_of(self, exam_id: str) -> str:
