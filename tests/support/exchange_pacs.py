@@ -61,12 +61,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def certificate(folder, name):
-    """A self-signed certificate for 127.0.0.1, and its key."""
+def certificate(folder, name, host="IP:127.0.0.1"):
+    """A self-signed certificate for the host, and its key."""
     if not shutil.which("openssl"):
         pytest.skip("needs openssl")
     own, key = folder / f"{name}.crt", folder / f"{name}.key"
-    subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subject = ["-subj", f"/CN={name}", "-addext", f"subjectAltName={host}"]
     new = ["-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-keyout", key, "-out", own]
     subprocess.run(["openssl", "req", *new, *subject], check=True, capture_output=True)
     return str(own), str(key)

@@ -42,12 +42,31 @@ class Server:
         self.stop()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
+    def admit(self, rule, certificate, key):
+        """Offer TLS, and admit other users than the tests' own only by this line of pg_hba.conf."""
+        data = self.folder / "data"
+        for source, name in ((certificate, "server.crt"), (key, "server.key")):
+            shutil.copyfile(source, data / name)
+            (data / name).chmod(0o600)
+            if self._user:
+                shutil.chown(data / name, self._user)
+        (data / "pg_hba.conf").write_text(f"host all clinic 127.0.0.1/32 trust\n{rule}\n")
+        self.run_sql("ALTER SYSTEM SET ssl = on")
+        self.stop("fast")
+        self.start()
+
+    def run_sql(self, *statements):
+        with psycopg.connect(self._address("postgres"), autocommit=True) as db:
+            for statement in statements:
+                db.execute(statement)
+
+    def new_database(self, encoding="UTF8"):
         """The address of an empty one. The last but one goes."""
         name = f"clinic{next(self._numbers) % 2}"
-        with psycopg.connect(self._address("postgres"), autocommit=True) as db:
-            db.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
-            db.execute(f"CREATE DATABASE {name}")
+        self.run_sql(
+            f"DROP DATABASE IF EXISTS {name} WITH (FORCE)",
+            f"CREATE DATABASE {name} TEMPLATE template0 ENCODING '{encoding}'",
+        )
         return self._address(name)
 
     def _address(self, name):

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sonocor.cli import common
-from sonocor.core.errors import PassphraseNeeded, SonocorError, StoreError
+from sonocor.core.errors import InputError, PassphraseNeeded, SonocorError, StoreError
 from sonocor.core.files import reading
 from sonocor.core.origin import ReadOptions
 from sonocor.core.text import printable
@@ -109,23 +109,22 @@ def answer(
 
 
 @command.command("list")
-def list_all(as_json: common.JsonOption = False) -> None:
-    """List each recording and picture, oldest first, then the inbox."""
+def list_all(
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one JSON object for each recording or picture.")
+    ] = False,
+) -> None:
+    """List each exam, oldest first, then the inbox."""
+    from sonocor.cli import store_list
+
     with _open() as store:
         store.restate_old_studies()
-        for row in _rows(store):
-            if as_json:
+        if as_json:
+            for row in store_list.objects(store):
                 common.print_json(row)
-                continue
-            whose = f"{row['patient_name'] or row['patient_id'] or 'Unidentified patient'}"
-            what = row.get("question") or row["exam_name"]
-            parts = (
-                row["id"],
-                f"{row['status']:<10}",
-                row["day"],
-                "URGENT" if row["urgent"] else " " * 6,
-            )
-            print(printable("  ".join(filter(None, (*parts, whose, what, row["title"])))))
+        else:
+            for line in store_list.lines(store):
+                print(printable(line))
 
 
 @command.command()
@@ -152,10 +151,13 @@ def backup(
 ) -> None:
     """Write the whole store to one verified file, locked if a passphrase is given."""
     from sonocor.core.outputs import check_output
+    from sonocor.storage.locking import is_locked
     from sonocor.study.store.backup import BACKUP, back_up
 
     passphrase = _passphrase(passphrase_file)
     check_output(file, BACKUP, [passphrase_file])
+    if passphrase is None and file.is_file() and is_locked(file):
+        raise InputError(file, "is a locked backup, which only a locked one may replace")
     with _open(sweep=False) as store, common.progress_bar() as progress:
         for name in back_up(store, file, progress, passphrase, skip_damaged):
             print(printable(f"Left out, as it is damaged: {name}"), file=sys.stderr)
@@ -180,12 +182,14 @@ def restore(file: BackupArgument, passphrase_file: PassphraseOption = None) -> N
 def move(
     address: Annotated[str, typer.Argument(metavar="URL", help="postgresql://user@host/database")],
 ) -> None:
-    """Copy this computer's store, whole, to an empty PostgreSQL database."""
+    """Copy this computer's store, whole, to an empty PostgreSQL database, and use that."""
     from sonocor.study.store import Store, restoring
 
     with Store(address="") as store, common.progress_bar() as progress:
-        restoring.move_to_server(store, address, progress)
-    print("The store is in that database. Set SONOCOR_DATABASE to its address to use it.")
+        password_kept = restoring.move_to_server(store, address, progress)
+    print("The store is in that database, and this computer uses it from now on.")
+    if not password_kept:
+        print("There is no key store for its password: give that in SONOCOR_DATABASE, or .pgpass.")
 
 
 def _open(sweep: bool = True) -> Store:
@@ -201,8 +205,10 @@ def _open(sweep: bool = True) -> Store:
 def _passphrase(file: Path | None) -> str | None:
     if file is None:
         return os.environ.get("SONOCOR_PASSPHRASE") or None
+    from sonocor.formats.table import decoded
+
     with reading(file):
-        return file.read_text("utf-8-sig", "replace").partition("\n")[0]
+        return next(iter(decoded(file.read_bytes()).splitlines()), "")
 
 
 def _tell(events: Iterable[Event]) -> None:
@@ -214,9 +220,9 @@ def _tell(events: Iterable[Event]) -> None:
     for event in events:
         match event:
             case Analysed(name, study, remark):
-                urgent = sorted({each.name for each in study.findings() if each.urgent})
-                line = f"{name}: added under {study.patient.display_name}. {remark}"
-                line += f"URGENT: {'; '.join(urgent)}" * bool(urgent)
+                urgent = "; ".join(sorted({each.name for each in study.findings() if each.urgent}))
+                said = (f"{name}: added under {study.patient.display_name}.", remark)
+                line = " ".join(filter(None, (*said, urgent and f"URGENT: {urgent}")))
             case Repeat(name, entry):
                 line = f"{name}: already stored, under {entry.patient.identity.display_name}."
             case Asked(name, item):
@@ -227,43 +233,6 @@ def _tell(events: Iterable[Event]) -> None:
                 continue
             case _:
                 continue
-        print(printable(line).strip(), flush=True)
+        print(printable(line), flush=True)
     if failed:
         raise typer.Exit(common.BAD_INPUT)
-
-
-def _rows(store: Store) -> Iterator[dict[str, Any]]:
-    """A worksheet is listed once someone has worked on it."""
-    from sonocor.study.kinds import WORKSHEET
-    from sonocor.study.worklist import UNREVIEWED, WAITING
-
-    for entry in reversed(store.worklist.search(limit=None)):
-        if (entry.kind, entry.status) != (WORKSHEET, UNREVIEWED):
-            exam, identity = entry.exam, entry.patient.identity
-            yield {
-                "id": entry.id,
-                "exam": exam.id,
-                "patient": entry.patient.key,
-                "kind": entry.kind,
-                "status": entry.status,
-                "title": entry.title,
-                "exam_name": exam.name,
-                "day": str(exam.day),
-                "urgent": exam.urgent,
-                "patient_name": identity.name or None,
-                "patient_id": identity.patient_id or None,
-            }
-    for item in store.inbox.all():
-        identity = item.original.identity
-        yield dict.fromkeys(("exam", "patient", "exam_name", "day")) | {
-            "id": item.id,
-            "kind": item.kind,
-            "status": WAITING,
-            "title": item.original.entry,
-            "urgent": False,
-            "patient_name": identity.name or None,
-            "patient_id": identity.patient_id or None,
-            "question": item.reason,
-            "candidates": list(item.candidates),
-            "channels": list(item.channels),
-        }

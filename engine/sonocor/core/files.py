@@ -18,9 +18,11 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-ROOMS = ("originals", "models", "library")
+MODEL_ROOMS = ("models", "library")
+ROOMS = ("originals", *MODEL_ROOMS)
 """The folders in the data folder that hold the clinic's files."""
 
+_ACCESS_DENIED = 5  # all that Windows says of a report that is still open in its viewer
 _NOTES = "writes"
 _NOTE_BYTES = 4096
 _SPARE_NOTES = 2
@@ -49,7 +51,9 @@ def writing(path: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(path, f"could not be written ({error.strerror or error})") from error
+        in_use = getattr(error, "winerror", 0) == _ACCESS_DENIED and Path(path).is_file()
+        cause = "it is read-only, or open in another program" if in_use else error.strerror or error
+        raise InputError(path, f"could not be written ({cause})") from error
 
 
 def file_sha256(path: Path) -> str:
@@ -93,6 +97,11 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
             sync_file(partial)
             partial.replace(path)
         sync_folder(path.parent)
+
+
+def is_partial(path: Path) -> bool:
+    """Whether it is the hidden file of a write that has not ended."""
+    return bool(_PARTIAL_NAME.fullmatch(path.name))
 
 
 def sweep_partial_files() -> None:
@@ -209,7 +218,7 @@ def _lock(note: BinaryIO) -> bool:
 def _delete_partial(partial: Path) -> bool:
     """Whether it is certainly gone."""
     try:
-        if _PARTIAL_NAME.fullmatch(partial.name):
+        if is_partial(partial):
             partial.unlink(missing_ok=True)
     except OSError:
         return False

@@ -8,6 +8,8 @@ _DIRECTION_CONTROLS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
 _ILLEGIBLE = re.compile(f"[{_DIRECTION_CONTROLS}\udc80-\udcff]")
 _UNDECODED_BYTES = {chr(0xDC00 + byte): chr(byte) for byte in range(0x80, 0x100)}
 _JOINERS = "\u200c\u200d"  # part of the spelling of Persian and Indian names
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
+_LONGEST_NAME, _KEPT_ENDING = 100, 30
 
 
 def legible(text: str) -> str:
@@ -24,6 +26,14 @@ def legible(text: str) -> str:
 def printable(text: str) -> str:
     """Legible, with a space for each control character, which a terminal obeys and XML refuses."""
     return "".join(c if c.isprintable() or c in _JOINERS else " " for c in legible(text))
+
+
+def portable_name(name: str) -> str:
+    """A file's name as every system takes it, and short enough for a path on Windows."""
+    name = re.sub(r'[<>:"/\\|?*\0-\x1f]|[. ]$', "_", legible(name))
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[: _LONGEST_NAME - _KEPT_ENDING]}{name[-_KEPT_ENDING:]}"
+    return f"_{name}" if _WINDOWS_DEVICE.match(name) else name
 
 
 def as_json(value: Any) -> Any:

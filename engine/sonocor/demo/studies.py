@@ -4,7 +4,7 @@ import importlib
 from dataclasses import replace
 from pathlib import Path
 
-from sonocor.core.errors import InputError
+from sonocor.core.files import writing
 from sonocor.demo.case import DemoCase
 from sonocor.study.study import Study, analyse_file
 
@@ -14,11 +14,9 @@ DEMO_KINDS = ("ecg", "doppler", "plaque")
 def write_demos(folder: Path, kinds: tuple[str, ...] = DEMO_KINDS) -> list[DemoCase]:
     """Simulate the demo inputs into a folder."""
     simulators = [importlib.import_module(f"sonocor.demo.{kind}") for kind in kinds]
-    try:
+    with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         return [case for simulator in simulators for case in simulator.write(folder)]
-    except OSError as error:
-        raise InputError(folder, f"could not be written ({error.strerror})") from error
 
 
 def demo_study(case: DemoCase) -> Study:

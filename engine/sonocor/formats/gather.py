@@ -19,6 +19,7 @@ MAX_FILES = 200_000
 _OUTLINE_ENDINGS = (".roi.json", ".json", ".roi")
 _DOCUMENT = re.compile(
     r".*\.(md|docx?|html?|sono|json|roi)|(labels|summary)\.csv"
+    r"|.*\.(exe|dll|jar|bat|cmd|chm|ini|ico|css|js|config|manifest)"  # the viewer on a disc
     r"|(readme|licen[cs]e|records|annotators|sha256sums)(\.txt)?",
     re.IGNORECASE | re.DOTALL,
 )

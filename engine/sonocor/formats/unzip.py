@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 from sonocor.core.errors import InputError
 from sonocor.core.progress import Progress
+from sonocor.core.text import portable_name
 
 MAX_MEMBERS = 20_000
 MAX_GROWTH = 200
@@ -25,7 +26,9 @@ def unzip(path: Path, folder: Path, progress: Progress) -> None:
             total = _checked_size(path, members, shutil.disk_usage(folder).free)
             done = 0
             for member in members:
-                target = folder.joinpath(*PureWindowsPath(member.filename).parts)
+                target = folder.joinpath(
+                    *map(portable_name, PureWindowsPath(member.filename).parts)
+                )
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as packed, target.open("xb") as file:
                     while block := packed.read(_BLOCK_BYTES):
@@ -44,7 +47,7 @@ def _checked_size(path: Path, members: list[zipfile.ZipInfo], free_bytes: int) -
         raise InputError(path, f"it holds more than the limit of {MAX_MEMBERS:,} files")
     for member in members:
         name = PureWindowsPath(member.filename)
-        if name.anchor or any(not part.strip(". ") or ":" in part for part in name.parts):
+        if name.anchor or any(not part.strip(". ") for part in name.parts):
             raise InputError(path, "it holds a name that leads outside its folder")
         if member.flag_bits & _ENCRYPTED:
             raise InputError(path, "it is locked with a password; unpack it first")

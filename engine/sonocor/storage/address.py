@@ -19,6 +19,10 @@ class Server:
     has_password: bool = False
 
 
+class NoKeyStore(StoreError):
+    """A password has nowhere safe to be kept."""
+
+
 def address_from_environment() -> str:
     return os.environ.get("SONOCOR_DATABASE", "").strip()
 
@@ -43,7 +47,7 @@ def with_password(address: str, password: str) -> str:
     return make_url(address).set(password=password).render_as_string(hide_password=False)
 
 
-def use_server(address: str) -> None:
+def use_server(address: str, keep_password: bool = True) -> None:
     """Make this computer use a server from now on or, with "", its own store again."""
     import keyring
     from keyring.errors import KeyringError
@@ -57,12 +61,12 @@ def use_server(address: str) -> None:
         bare = URL.create(
             url.drivername, url.username, None, url.host, url.port, url.database, query
         )
-        server = Server(bare.render_as_string(), bool(password))
+        server = Server(bare.render_as_string(), bool(password) and keep_password)
         try:
-            if password:
+            if server.has_password:
                 keyring.set_password(_SERVICE, server.address, password)
         except KeyringError as error:
-            raise StoreError(
+            raise NoKeyStore(
                 "This computer has no key store to keep the password in. Put it in PostgreSQL's "
                 "own password file, and leave it out here."
             ) from error

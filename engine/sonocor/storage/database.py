@@ -4,7 +4,7 @@ import getpass
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 
 from sqlalchemy import Connection, Engine, func, select
@@ -82,6 +82,10 @@ class Database(ABC):
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @abstractmethod
+    def alone(self) -> AbstractContextManager[None]:
+        """No other program changes the store until the block ends. Nest no transactions in it."""
 
     @abstractmethod
     def scrub(self, wait: bool = True) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock
 from sqlalchemy import Connection, Engine, QueuePool, create_engine
+from sqlalchemy.exc import OperationalError
 
 from sonocor.core.errors import StoreDamaged, StoreError
 from sonocor.core.files import sync_folder
@@ -19,11 +20,19 @@ FILE_NAMES = (FILE_NAME, f"{FILE_NAME}-wal", f"{FILE_NAME}-shm")
 
 _RESERVE_BYTES = 2**20
 _PATIENCE_MS = 20_000
-_SCRUB_PATIENCE_MS = 2_000
-_SAFE = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;"
+_BRIEF_PATIENCE_MS = 2_000
+_SAFE = (
+    "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; "
+    "PRAGMA foreign_keys = ON;"
+)
+_LOGGED = "PRAGMA journal_mode = WAL"  # so that a reader never waits for a writer
+_EXCLUSIVE = (
+    f"PRAGMA busy_timeout = {_BRIEF_PATIENCE_MS}; PRAGMA locking_mode = EXCLUSIVE; "
+    "BEGIN EXCLUSIVE; COMMIT;"
+)
 
 
-def sqlite_engine(path: Path, pragmas: str) -> Engine:
+def sqlite_engine(path: Path, pragmas: str, single: bool = False) -> Engine:
     """Its connections never make the file, and leave transactions to their caller."""
 
     def connect() -> sqlite3.Connection:
@@ -38,8 +47,9 @@ def sqlite_engine(path: Path, pragmas: str) -> Engine:
             raise
         return db
 
+    size = {"pool_size": 1, "max_overflow": 0} if single else {"max_overflow": -1}
     return create_engine(
-        "sqlite://", creator=connect, poolclass=QueuePool, max_overflow=-1, hide_parameters=True
+        "sqlite://", creator=connect, poolclass=QueuePool, hide_parameters=True, **size
     )
 
 
@@ -50,7 +60,7 @@ class LocalDatabase(Database):
         self.path = folder / FILE_NAME
         self._scrub_due = False
         self._reserve = folder / "reserve"
-        super().__init__(sqlite_engine(self.path, f"{_SAFE} PRAGMA foreign_keys = ON;"))
+        super().__init__(sqlite_engine(self.path, _SAFE))
         try:
             self._open()
         except BaseException:
@@ -59,8 +69,26 @@ class LocalDatabase(Database):
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Keep other programs from making or migrating this store at the same time."""
-        with FileLock(self.path.with_name("store.lock")):
+        """Raises `StoreError` if another program has the store open, and keeps all others out.
+
+        SQLite itself knows who has: each connection holds a shared lock for as long as it lives.
+        """
+        shared = self.engine
+        shared.dispose()
+        self.engine = sqlite_engine(self.path, f"{_EXCLUSIVE} {_SAFE}", single=True)
+        try:
+            self._take_the_file()
+            yield
+        finally:
+            self.engine.dispose()
+            self.engine = shared
+            with suppress(StoreError):
+                self.read_version()  # for the shared lock
+
+    @contextmanager
+    def in_turn(self) -> Iterator[None]:
+        """Of programs that start together, one at a time makes or migrates the store."""
+        with self.explained(), FileLock(self.path.with_name("store.lock")):
             yield
 
     @contextmanager
@@ -79,7 +107,7 @@ class LocalDatabase(Database):
     def scrub(self, wait: bool = True) -> bool:
         """Empty the write-ahead log, whose old pages still hold what was deleted."""
         with self.explained(), self.engine.connect() as db:
-            db.exec_driver_sql(f"PRAGMA busy_timeout = {_SCRUB_PATIENCE_MS * wait}")
+            db.exec_driver_sql(f"PRAGMA busy_timeout = {_BRIEF_PATIENCE_MS * wait}")
             try:
                 self._scrub_due = bool(
                     db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
@@ -108,6 +136,10 @@ class LocalDatabase(Database):
         with self.reading() as db:
             return db.exec_driver_sql(query).scalar_one()
 
+    def copy_to(self, path: Path) -> None:
+        with self.explained(), self.engine.connect() as db:
+            db.exec_driver_sql("VACUUM INTO ?", (str(path),))
+
     def read_version(self) -> int:
         with self.reading() as db:
             return db.exec_driver_sql("PRAGMA user_version").scalar_one()
@@ -126,7 +158,7 @@ class LocalDatabase(Database):
             if not self.path.exists():
                 if has_originals:
                     raise self.damaged(f"{FILE_NAME} is missing")
-                self.create()
+                self._create()
             if not self.path.stat().st_size:
                 raise self.damaged(f"{FILE_NAME} is empty")
         self._give_up_reserve()  # even a reader needs room, for the log's index
@@ -135,11 +167,15 @@ class LocalDatabase(Database):
         if self.version < 1:
             raise self.damaged(f"{FILE_NAME} holds no Sonocor store")
         self._take_reserve()
+        with self.explained(), self.engine.connect() as db:
+            db.exec_driver_sql(_LOGGED)  # which one that was unpacked from a backup is not
+        if self.version < schema.VERSION:
+            self.engine.dispose()  # or it would keep out another program that is migrating it
 
-    def create(self) -> None:
+    def _create(self) -> None:
         """Make an empty store under another name first, so that a kill leaves none or all of it."""
         new = self.path.with_name("store.new")
-        with self.alone():
+        with self.in_turn():
             if self.path.exists():
                 return
             new.write_bytes(b"")
@@ -151,9 +187,22 @@ class LocalDatabase(Database):
                     db.commit()
             finally:
                 engine.dispose()
-            use_log(new)
+            with closing(sqlite3.connect(new)) as made:
+                made.execute(_LOGGED)
             new.replace(self.path)
             sync_folder(self.path.parent)
+
+    def _take_the_file(self) -> None:
+        with self.explained():
+            try:
+                self.engine.connect().close()
+            except OperationalError as error:
+                if _code(error.orig) != sqlite3.SQLITE_BUSY:
+                    raise
+                raise StoreError(
+                    "Another Sonocor window or command has this store open. Nothing was changed. "
+                    "Close it, and try again."
+                ) from error
 
     def _give_up_reserve(self) -> None:
         with suppress(OSError):
@@ -168,18 +217,16 @@ class LocalDatabase(Database):
         db.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
     def _meaning(self, error: BaseException) -> StoreError:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = _code(error)
         lost = str(error).startswith(("no such table", "no such column", "Could not decode"))
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or lost:
             return self.damaged(str(error).partition(" with text")[0])
         advice = {
-            sqlite3.SQLITE_BUSY: "Another program has been writing to it for a long time.",
+            sqlite3.SQLITE_BUSY: "Another program is busy with it. Try again when that has ended.",
             sqlite3.SQLITE_CONSTRAINT: "",
         }.get(code, "Check that the disk has room and that the folder can be written to.")
         return StoreError(f"The store in {self.path.parent} could not be used ({error}). {advice}")
 
 
-def use_log(path: Path) -> None:
-    """Put a database in write-ahead mode, where a reader never waits for a writer."""
-    with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA journal_mode = WAL")
+def _code(error: BaseException | None) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

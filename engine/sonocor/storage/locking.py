@@ -39,7 +39,10 @@ def is_locked(path: Path) -> bool:
 def writing_archive(path: Path, passphrase: str | None) -> Iterator[zipfile.ZipFile]:
     """A zip file that only its owner can read. With a passphrase, none of it touches a disk in
     the clear."""
-    with replacing(path, private=True) as partial, zipfile.ZipFile(partial, "w") as outer:
+    with (
+        replacing(path, private=True) as partial,
+        zipfile.ZipFile(partial, "w", strict_timestamps=False) as outer,
+    ):
         if passphrase is None:
             yield outer
         else:

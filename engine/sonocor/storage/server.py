@@ -1,6 +1,7 @@
 """A clinic's database: PostgreSQL."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -31,6 +32,8 @@ _NOTICE_A_LOST_LINK = {
     # or a desk that vanished in the middle of a save would keep every other from saving
     "options": "-c tcp_keepalives_idle=5 -c tcp_keepalives_interval=2 -c tcp_keepalives_count=3",
 }
+_HOLD_ANY_TEXT = ("UTF8", "SQL_ASCII")  # the second stores bytes as they come
+_PREAMBLE = re.compile(r"^(connection .*?failed: )+(FATAL: +)?")
 _LINK_FAILURES = ("08", "57P")  # PostgreSQL's classes of error
 
 
@@ -57,6 +60,7 @@ class ServerDatabase(Database):
     def __init__(self, address: str) -> None:
         url = checked_address(address)
         self._lost: Unreachable | None = None
+        self._alone = False
         self._where = f"{url.database} on {url.host or 'this machine'}"
         super().__init__(
             create_engine(
@@ -64,7 +68,7 @@ class ServerDatabase(Database):
                 max_overflow=-1,
                 pool_pre_ping=True,
                 hide_parameters=True,
-                connect_args=_NOTICE_A_LOST_LINK,
+                connect_args=_NOTICE_A_LOST_LINK | {"client_encoding": "utf8"},
             )
         )
         try:
@@ -86,6 +90,16 @@ class ServerDatabase(Database):
             raise
         self._lost = None
 
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """The other desks go on reading, and their saves wait."""
+        with self.writing(counted=False):
+            self._alone = True
+            try:
+                yield
+            finally:
+                self._alone = False
+
     def clock_s(self, db: Connection) -> float:
         return float(db.execute(select(func.extract("epoch", func.clock_timestamp()))).scalar_one())
 
@@ -104,6 +118,12 @@ class ServerDatabase(Database):
 
     def _open(self) -> None:
         with self.writing(counted=False) as db:
+            encoding = db.scalar(select(func.current_setting("server_encoding")))
+            if encoding not in _HOLD_ANY_TEXT:
+                raise StoreError(
+                    f"The database {self._where} is in {encoding}, which cannot hold every name. "
+                    "Make it with: createdb --encoding UTF8 --template template0"
+                )
             tables = inspect(db).get_table_names()
             if not tables:
                 schema.create(db)
@@ -112,13 +132,15 @@ class ServerDatabase(Database):
             refuse_newer(int(db.execute(select(schema.alembic_version)).scalar_one()))
 
     def _begin(self, db: Connection, writes: bool) -> None:
-        if writes:
-            db.execute(select(func.pg_advisory_xact_lock(_WRITERS_LOCK)))
-        else:
+        if not writes:
             db.execution_options(isolation_level="REPEATABLE READ")
+        elif not self._alone:
+            db.execute(select(func.pg_advisory_xact_lock(_WRITERS_LOCK)))
 
     def _meaning(self, error: BaseException) -> StoreError:
-        cause = str(error).partition("\n")[0]
+        cause = _PREAMBLE.sub("", str(error).partition("\n")[0])
+        if "root certificate file" in cause:
+            cause = "give the file of its certificate's authority, as ?sslrootcert=FILE"
         code = getattr(error, "sqlstate", None)
         if isinstance(error, OperationalError) and (
             code is None or code.startswith(_LINK_FAILURES)

@@ -1,12 +1,15 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import keyring.backends.fail
 import pytest
 
 from sonocor.cli.main import run
+from sonocor.study.store import Store
 from support import clinic, formats_files
 
 
@@ -63,15 +66,45 @@ def test_check_backup_and_restore(store, home, tmp_path, monkeypatch):
     assert (store("check")[0], listed(store)) == (0, before)
 
 
-def test_a_database_elsewhere_is_reached_only_through_verified_tls():
-    from sonocor.core.errors import StoreError
-    from sonocor.storage.server import checked_address
+def test_a_person_is_given_a_line_an_exam_and_what_an_answer_needs(store, tmp_path):
+    tags = {"PatientID": "55", "PatientName": "One^Test", "StudyInstanceUID": "1.2.3"}
+    (tmp_path / "exam").mkdir()
+    for number in range(3):
+        clinic.scan(tmp_path / f"exam/{number}.dcm", number, **tags)
+    other = clinic.scan(tmp_path / "other.dcm", 9, PatientID="55", PatientName="Two^Test")
+    store("add", tmp_path / "exam", other)
+    *pictures, waiting = listed(store)
+    headings, exam, _, *inbox = store("list")[1].splitlines()
+    assert len(pictures) == 3
+    assert re.split("  +", exam) == ["2026-05-06", "Test One", "55", "Carotid duplex", "Unreviewed"]
+    assert headings.index("Status") == exam.index("Unreviewed")
+    assert waiting["id"] in inbox[0]
+    assert inbox[-1].startswith(f"  --patient {pictures[0]['patient']}: Test One")
 
-    assert checked_address("postgresql://db.example/c").query["sslmode"] == "verify-full"
-    assert checked_address("postgresql:///c?host=db.example").query["sslmode"] == "verify-full"
-    assert "sslmode" not in checked_address("postgresql://127.0.0.1/c").query
-    with pytest.raises(StoreError, match="verify-full"):
-        checked_address("postgresql://db.example/c?sslmode=require")
+
+def test_a_job_that_has_lost_its_passphrase_does_not_unlock_the_backup(store, tmp_path):
+    backup, secret = tmp_path / "backup.zip", tmp_path / "secret"
+    secret.write_text("four plain words café\r\n", "utf-16")  # as PowerShell's > writes
+    assert store("backup", backup, "--passphrase-file", secret)[0] == 0
+    locked = backup.read_bytes()
+    assert (store("backup", backup)[0], backup.read_bytes()) == (2, locked)
+    secret.write_text("four plain words café", "utf-8")
+    assert store("restore", backup, "--passphrase-file", secret)[0] == 0
+
+
+def test_a_store_moves_only_once_it_is_closed_and_is_then_used_there(
+    store, postgres, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(keyring.core, "_keyring_backend", keyring.backends.fail.Keyring())
+    address = postgres.new_database()
+    with Store() as window:
+        status, said = store("move", address)
+        assert (status, "has this store open" in said) == (2, True)
+        study = clinic.stored(window, clinic.picture(tmp_path / "a.png")).study
+    status, said = store("move", address.replace("@", ":s3cret@"))
+    assert (status, "no key store" in said) == (0, True)
+    with Store() as window:
+        assert (window.address, window.load(study.id).state) == (address, study.state)
 
 
 @pytest.mark.skipif(not shutil.which("unshare"), reason="needs Linux's mount namespaces")

@@ -67,7 +67,7 @@ def test_a_zip_file_is_unpacked_with_either_kind_of_slash(tmp_path):
 @pytest.mark.parametrize(
     ("member", "cause"),
     [
-        *((name, "outside its folder") for name in ("../a", "b\\..\\..\\a", "/a", "C:a", "b/C:a")),
+        *((name, "outside its folder") for name in ("../a", "b\\..\\..\\a", "/a", "C:a")),
         ("zeros", "times its size"),
     ],
 )
@@ -77,6 +77,17 @@ def test_a_zip_file_is_refused_before_anything_is_written(member, cause, tmp_pat
     with pytest.raises(InputError, match=cause):
         gather(zipped(tmp_path / "exam.zip", "fine", member), lambda: tmp_path / "scratch")
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["exam.zip"]
+
+
+def test_a_name_that_only_some_systems_allow_is_unpacked_under_another(tmp_path):
+    path = zipped(tmp_path / "exam.zip", "b/C:a", "10:30.png", "nul")
+    (tmp_path / "scratch").mkdir()
+    assert names(gather(path, lambda: tmp_path / "scratch")) == "10_30.png _nul b/C_a"
+
+
+def test_the_viewer_on_a_disc_is_no_study(tmp_path):
+    touch(tmp_path, "DICOMDIR", "DICOM/IM1", "Viewer.EXE", "viewer/qt.dll", "viewer/help.chm")
+    assert names(gather(tmp_path / "DICOMDIR", lambda: tmp_path)) == "DICOM/IM1"
 
 
 def test_a_cut_zip_file_is_named(tmp_path):

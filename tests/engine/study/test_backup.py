@@ -2,11 +2,12 @@ import shutil
 import sqlite3
 import subprocess
 import zipfile
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 
 import pytest
 
-from sonocor.core.errors import InputError, PassphraseNeeded, StoreError
+from sonocor.core.errors import Cancelled, Conflict, InputError, PassphraseNeeded, StoreError
 from sonocor.study.store import Store
 from sonocor.study.store.backup import DamagedOriginals, back_up
 from sonocor.study.store.checking import check
@@ -25,6 +26,12 @@ def backup(store, editor, tmp_path, address, monkeypatch):
     return tmp_path / "backup.zip"
 
 
+def restore_under(store, *arguments, **options):
+    """Restore while the store's connections are closed. It makes new ones as it needs them."""
+    store.database.close()
+    return restore(*arguments, **options)
+
+
 def rewrite(path, change):
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
@@ -41,13 +48,13 @@ def test_a_backup_restores_on_another_workstation_and_keeps_what_it_replaces(
     back_up(store, tmp_path / "backup.zip")
     with Store(tmp_path / "other") as other:
         own = clinic.stored(other, clinic.picture(tmp_path / "b.png", 1), clinic.OTHER).study
-        kept = restore(tmp_path / "backup.zip", other.folder)
+        kept = restore_under(other, tmp_path / "backup.zip", other.folder)
         assert [entry.status for entry in other.worklist.search()] == ["signed"]
         assert other.load(editor.study.id).state == editor.study.state
         assert past_of(other, editor.study.id) == past_of(store, editor.study.id)
         assert not (other.folder / "originals" / own.id).exists()
         other.operators.check(clinic.SIGNER)
-        restore(kept, other.folder)
+        restore_under(other, kept, other.folder)
         assert other.load(own.id).patient == clinic.OTHER
 
 
@@ -55,7 +62,7 @@ def test_restoring_leaves_nothing_that_came_later(store, editor, backup, tmp_pat
     with store.vault.writing("models/plaque.adopted") as marker:
         marker.write_text("later.sonomodel")
     clinic.stored(store, clinic.picture(tmp_path / "b.png", 1), clinic.OTHER)
-    restore(backup)
+    restore_under(store, backup)
     assert store.vault.names("models") == []
     assert len(store.vault.names("originals")) == len(store.worklist.search()) == 1
     assert store.patients.add(clinic.OTHER).key != editor.study.patient_key
@@ -102,7 +109,7 @@ def test_a_damaged_original_is_named_and_is_backed_up_only_if_left_out(store, ed
     assert store.reports.pdf(store.reports.of_study(editor.study.id)[0].key).startswith(b"%PDF")
     lacking = backup.with_name("lacking.zip")
     assert len(back_up(store, lacking, skip_damaged=True)) == 1
-    restore(backup)
+    restore_under(store, backup)
     restore(lacking)
     assert (check(store), store.entry(editor.study.id).status) == ([], "signed")
 
@@ -140,7 +147,7 @@ def test_a_locked_backup_shows_nothing_and_needs_its_passphrase(store, editor, t
     for wrong in (None, "not the passphrase"):
         with pytest.raises(PassphraseNeeded):
             restore(path, passphrase=wrong)
-    restore(path, passphrase=PASSPHRASE.replace("é", "e\u0301"))
+    restore_under(store, path, passphrase=PASSPHRASE.replace("é", "e\u0301"))
     assert len(store.load(editor.study.id).state.plaques) == 1
     rewrite(path, lambda members: members.update({"data.age": members["data.age"][:-9]}))
     with pytest.raises(InputError, match="damaged"):
@@ -166,6 +173,13 @@ def test_a_store_moves_whole_to_an_empty_server_only(store, editor, postgres, tm
     with store.vault.writing("models/ours.sonomodel") as model:
         model.write_bytes(b"weights")
     address = postgres.new_database()
+
+    def stop_among_the_files(share, step):
+        if share > 0.5:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        move_to_server(store, address, stop_among_the_files)
     move_to_server(store, address)
     with Store(tmp_path / "second desk", address) as shared:
         assert shared.load(editor.study.id).state == editor.study.state
@@ -173,3 +187,25 @@ def test_a_store_moves_whole_to_an_empty_server_only(store, editor, postgres, tm
         assert shared.vault.path("models/ours.sonomodel").read_bytes() == b"weights"
     with pytest.raises(StoreError, match="already holds"):
         move_to_server(store, address)
+
+
+@local_only
+def test_a_store_that_a_window_has_open_is_not_restored_over(store, editor, backup):
+    editor.conclude("Written since.")
+    with pytest.raises(StoreError, match="has this store open"):
+        restore(backup)
+    assert store.load(editor.study.id).conclusion == "Written since."
+
+
+@pytest.mark.parametrize("address", ["postgresql"], indirect=True)
+def test_a_save_during_a_servers_restore_is_not_acknowledged_and_then_lost(editor, backup):
+    saves = []
+
+    def save_at_another_desk(share, step):
+        if step == "Copying the files" and not saves:
+            saves.append(desk.submit(editor.conclude, "Meanwhile."))
+            wait(saves, timeout=1)
+
+    with ThreadPoolExecutor(1) as desk:
+        restore(backup, progress=save_at_another_desk)
+    assert isinstance(saves[0].exception(), Conflict)

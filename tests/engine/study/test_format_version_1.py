@@ -14,6 +14,7 @@ import pytest
 from sqlalchemy import inspect
 
 from sonocor.core.edit import Edit
+from sonocor.core.errors import StoreError
 from sonocor.report.compose import report_pdf
 from sonocor.storage import schema
 from sonocor.study import codec
@@ -109,6 +110,15 @@ def test_migration_backs_up_first_and_ends_with_the_tables_of_a_new_store(home):
     with Store(home) as store:
         assert check(store) == []
         assert {entry.id: entry.status for entry in store.worklist.search()} == statuses
+
+
+def test_a_store_is_not_migrated_under_an_older_window(home):
+    unpacked(home)
+    with closing(sqlite3.connect(home / "store.sqlite")) as window:
+        window.execute("SELECT 1 FROM settings").fetchall()
+        with pytest.raises(StoreError, match="has this store open"):
+            Store(home)
+        assert window.execute("PRAGMA user_version").fetchone() == (1,)
 
 
 KILLED_AT_EACH_STEP = """

@@ -239,3 +239,12 @@ def test_a_locked_study_waits_for_its_passphrase(store, editor, tmp_path):
 def test_a_latin_1_file_name_is_taken_in(store, add, tmp_path):
     (event,) = add(clinic.picture(tmp_path / os.fsdecode(b"\xe9cho.png")), kind="plaque")
     assert store.load(event.study.id).title == "écho"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs names that Windows refuses")
+@pytest.mark.parametrize("address", [""])
+def test_an_original_is_stored_under_a_name_that_windows_takes(store, add, tmp_path):
+    for seed, name in enumerate(("Scan 12:3:2026.png", "aux.png", "x" * 240 + ".png")):
+        add(clinic.picture(tmp_path / name, seed))
+    stored = sorted(name.rpartition("/")[2] for name in store.vault.names("originals"))
+    assert stored == ["Scan 12_3_2026.png", "_aux.png", "x" * 96 + ".png"]

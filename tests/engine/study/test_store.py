@@ -251,3 +251,14 @@ def test_any_array_survives_the_codec(values):
     back = codec.decode(encoded.document, Holder, lambda name: codec.array_from(saved[name]))
     np.testing.assert_array_equal(back.values, values, strict=True)
     assert np.isnan(back.number)
+
+
+def test_an_erased_original_that_was_in_use_goes_at_the_next_start(store, editor, monkeypatch):
+    original = clinic.original_of(store, editor.study.id)
+    store.filing.set_binned(editor.study.id, True)
+    with monkeypatch.context() as as_on_windows:
+        as_on_windows.setattr("shutil.rmtree", lambda *_, **__: None)
+        store.filing.erase(editor.study.id)
+    assert original.exists()
+    store.filing.sweep()
+    assert not original.exists()

@@ -60,8 +60,8 @@ class Watcher:
             return
         for unread in (each for each in found.skipped if not isinstance(each, Document)):
             yield from self._once(str(unread), Skipped(unread))
-        paths = [each.path for each in found.inputs if not _unfinished(each.path)]
-        stamps, now = _stamps(paths), time.monotonic()
+        outlines = {each.path: each.outline for each in found.inputs if not _unfinished(each.path)}
+        stamps, now = _stamps(list(outlines)), time.monotonic()
         self._rested_at = now + _REST_PER_LISTING * (now - began)
         waiting = {stamp: files for stamp, files in stamps.items() if stamp not in self._taken}
         self._due = {stamp: self._due.get(stamp, now + QUIET_S) for stamp in waiting}
@@ -69,11 +69,13 @@ class Watcher:
             # Looked at again, since those before it may have taken minutes.
             due = self._due[stamp] <= now and _stamp(files) == stamp
             if due and not any(map(_is_being_written, files)):
-                yield from self._take(stamp, files[0], progress)
+                yield from self._take(
+                    stamp, Request(files[0], outline=outlines[files[0]]), progress
+                )
 
-    def _take(self, stamp: str, path: Path, progress: Progress) -> Iterator[Event]:
+    def _take(self, stamp: str, request: Request, progress: Progress) -> Iterator[Event]:
         whole = True
-        for event in take_in(self._store, [Request(path)], progress):
+        for event in take_in(self._store, [request], progress):
             if isinstance(event, Skipped):
                 whole &= isinstance(event.error, Document)
                 yield from self._once(f"{stamp} {event.error}", event)

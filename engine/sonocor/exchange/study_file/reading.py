@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from sonocor.core.errors import InputError
 from sonocor.core.origin import SEXES, ExamDetails, Identity
 from sonocor.core.progress import Progress, part, silent
+from sonocor.core.text import portable_name
 from sonocor.exchange.study_file import archive
 from sonocor.exchange.study_file.archive import Packed, read_part
 from sonocor.exchange.study_file.states import relinked
@@ -119,7 +120,7 @@ def _inside(path: Path, folder: str, name: str) -> Path:
     """Where an original's file goes, under a name that every system allows."""
     if re.search(r"[/\\\0]", name) or not name.strip(". "):
         raise InputError(path, "it names a file outside the study's own folder")
-    return Path(folder, re.sub(r'[<>:"|?*]', "_", name))
+    return Path(folder, portable_name(name))
 
 
 def _study(file: zipfile.ZipFile, number: int, packed: Packed, source: Any) -> Study:

@@ -9,7 +9,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
 from sonocor.storage import schema
-from sonocor.storage.local import LocalDatabase, sqlite_engine
+from sonocor.storage.local import LocalDatabase
 
 _SCRIPTS = Path(__file__).parent
 
@@ -17,23 +17,25 @@ _SCRIPTS = Path(__file__).parent
 def migrate(
     database: LocalDatabase, before: Callable[[], object], after: Callable[[Connection], object]
 ) -> None:
-    """Run `before` once no one else can write, then every step and `after` as one transaction."""
-    engine = sqlite_engine(database.path, "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;")
-    try:
-        with database.explained(), database.alone(), engine.connect() as db:
-            db.exec_driver_sql("BEGIN IMMEDIATE")
-            if db.exec_driver_sql("PRAGMA user_version").scalar_one() == schema.VERSION:
-                return
+    """Run `before`, then every step and `after` as one transaction.
+
+    It is refused while an older Sonocor has the store open, since that could save no more.
+    """
+    with database.in_turn():
+        if database.read_version() == schema.VERSION:
+            return
+        with database.alone():
             before()
-            _unseal(db)
-            config = Config(attributes={"connection": db})
-            config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
-            command.upgrade(config, "head")
-            schema.seal(db)
-            after(db)
-            db.commit()
-    finally:
-        engine.dispose()
+            with database.explained(), database.engine.connect() as db:
+                db.exec_driver_sql("PRAGMA foreign_keys = OFF")
+                db.exec_driver_sql("BEGIN IMMEDIATE")
+                _unseal(db)
+                config = Config(attributes={"connection": db})
+                config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
+                command.upgrade(config, "head")
+                schema.seal(db)
+                after(db)
+                db.commit()
 
 
 def revisions() -> list[str]:

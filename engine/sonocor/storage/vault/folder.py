@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sonocor.core.files import replacing, sync_folder, writing
+from sonocor.core.files import is_partial, replacing, sync_folder, writing
 from sonocor.storage.vault.interface import BLOCK_BYTES, Vault
 
 
@@ -16,7 +16,8 @@ class FolderVault(Vault):
         self.folder = folder
 
     def names(self, folder: str) -> list[str]:
-        files = [path for path in (self.folder / folder).rglob("*") if path.is_file()]
+        found = (self.folder / folder).rglob("*")
+        files = [path for path in found if path.is_file() and not is_partial(path)]
         files.sort(key=lambda path: path.stat().st_mtime_ns, reverse=True)
         return [path.relative_to(self.folder).as_posix() for path in files]
 
@@ -38,9 +39,11 @@ class FolderVault(Vault):
         with replacing(path) as partial:
             yield partial
 
-    def remove(self, name: str) -> None:
+    def remove(self, name: str) -> bool:
         path = self.folder / name
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
         else:
-            path.unlink(missing_ok=True)
+            with writing(path):
+                path.unlink(missing_ok=True)
+        return not path.exists()

@@ -1,5 +1,6 @@
 """What every vault offers."""
 
+import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -28,8 +29,13 @@ class Vault(ABC):
         """Yields a path to write to, whose content takes the name when the block ends."""
 
     @abstractmethod
-    def remove(self, name: str) -> None:
-        """Delete a file, or a folder with all that is in it, if it is there."""
+    def remove(self, name: str) -> bool:
+        """Delete a file, or a folder with all that is in it. Returns whether that is gone: Windows
+        keeps what another program has open."""
+
+    def put(self, name: str, file: Path) -> None:
+        with self.writing(name) as partial:
+            shutil.copyfile(file, partial)
 
     def refetch(self, name: str) -> Path:
         """As `path`, but trusting no copy that this computer has made of the vault's file."""

@@ -77,10 +77,10 @@ class ServerVault(Vault):
                         db.execute(files.insert(), row | {"data": file.read(BLOCK_BYTES)})
         os.utime(self._cache.path(name), ns=(written_ns, written_ns))
 
-    def remove(self, name: str) -> None:
+    def remove(self, name: str) -> bool:
         with self._database.writing() as db:
             db.execute(files.delete().where((files.c.name == name) | _below(name)))
-        self._cache.remove(name)
+        return self._cache.remove(name)
 
 
 def _below(folder: str) -> ColumnElement[bool]:

@@ -41,8 +41,12 @@ class Store(Writer):
     ) -> None:
         self.folder = folder or data_folder()
         self.scratch = Scratch(self.folder)
-        self.address = address = server_address() if address is None else address
-        database, self.vault = self._on_server() if address else self._in_folder(throwaway)
+        self.address = server_address() if address is None else address
+        database, self.vault = self._on_server() if self.address else self._in_folder(throwaway)
+        if address is None and not self.address and (moved_to := server_address()):
+            database.close()  # it was moved while this program waited to open it
+            self.address = moved_to
+            database, self.vault = self._on_server()
         super().__init__(
             database, Worklist(database), Originals(database, self.vault, self.scratch)
         )

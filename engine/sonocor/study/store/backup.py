@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from sonocor.core.errors import StoreError
-from sonocor.core.files import ROOMS, writing
+from sonocor.core.files import MODEL_ROOMS, writing
 from sonocor.core.outputs import OutputKind
 from sonocor.core.progress import Progress, part, silent
 from sonocor.storage.database import replace_record
@@ -79,7 +79,7 @@ def write_backup(
             elif not _add_if_whole(archive, store, name, digest):
                 others = (n for n, d in expected.items() if not is_whole(store.vault, n, d))
                 raise DamagedOriginals(list(dict.fromkeys([name, *others])))
-        for room in (room for room in ROOMS if room != "originals"):
+        for room in MODEL_ROOMS:
             for name in reversed(store.vault.names(room)):
                 _add(archive, name, store.vault.blocks(name))
         if left_out:

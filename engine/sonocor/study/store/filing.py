@@ -135,10 +135,9 @@ class Filing:
     def _clear_away(self, study_ids: list[str]) -> None:
         """In small steps, the files first, since wiping a page needs as much room as writing it.
 
-        They stay listed as incoming, for a later sweep, until no old copy of a page is left.
+        They stay listed as incoming, for a later sweep, until no file or old page is left.
         """
-        for study_id in study_ids:
-            self._vault.remove(stored_name(study_id))
+        gone = [each for each in study_ids if self._vault.remove(stored_name(each))]
         for study_id in study_ids:
             own = arrays.c.study == study_id
             with self._database.reading() as db:
@@ -151,7 +150,7 @@ class Filing:
                 db.execute(studies.delete().where(studies.c.id == study_id))
         if self._database.scrub():
             with self._database.writing() as db:
-                db.execute(incoming.delete().where(incoming.c.study.in_(study_ids)))
+                db.execute(incoming.delete().where(incoming.c.study.in_(gone)))
 
 
 def _chosen(db: Connection, study_id: str, whole_exam: bool) -> tuple[list[Entry], bool]:

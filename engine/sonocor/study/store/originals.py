@@ -1,7 +1,6 @@
 """The store's own copy of each file that a study was made from."""
 
 import hashlib
-import shutil
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from sonocor.core.errors import InputError, StoreError
 from sonocor.core.files import file_sha256, reading
 from sonocor.core.origin import ReadOptions
 from sonocor.core.progress import Progress, silent
-from sonocor.core.text import legible
+from sonocor.core.text import legible, portable_name
 from sonocor.storage.database import Database
 from sonocor.storage.schema import incoming
 from sonocor.storage.scratch import Scratch
@@ -47,7 +46,8 @@ class Originals:
             self._scratch.claim()
             db.execute(incoming.insert(), {"study": study_id, "owner": self._scratch.owner})
         home = files[0].absolute().parent
-        names = {legible(path.absolute().relative_to(home).as_posix()): path for path in files}
+        names = {legible(path.absolute().relative_to(home).as_posix()): path for path in files[1:]}
+        names = {portable_name(files[0].name): files[0]} | names  # it names the others
         try:
             hashes = {
                 name: self._copy(path, stored_name(study_id, name), progress)
@@ -77,17 +77,16 @@ class Originals:
         names = {digest: name for name, digest in twin.original.sha256.items()}
         for name in self._damaged(study_id, original):
             good = self._vault.path(stored_name(twin.id, names[original.sha256[name]]))
-            with self._vault.writing(stored_name(study_id, name)) as partial:
-                shutil.copyfile(good, partial)
+            self._vault.put(stored_name(study_id, name), good)
 
     def discard(self, study_id: str) -> None:
-        """Remove a copy that no study or inbox has taken."""
+        """Remove a copy that no study or inbox has taken, or else leave it to a later sweep."""
         with self._database.reading() as db:
             if not db.execute(incoming.select().where(incoming.c.study == study_id)).first():
                 return
-        self._vault.remove(stored_name(study_id))
-        with self._database.writing() as db:
-            db.execute(incoming.delete().where(incoming.c.study == study_id))
+        if self._vault.remove(stored_name(study_id)):
+            with self._database.writing() as db:
+                db.execute(incoming.delete().where(incoming.c.study == study_id))
 
     def _damaged(self, study_id: str, original: Original) -> list[str]:
         def intact(name: str, expected: str) -> bool:

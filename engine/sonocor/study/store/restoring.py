@@ -4,18 +4,19 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path, PureWindowsPath
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from sonocor.core.errors import InputError, StoreDamaged, StoreError
 from sonocor.core.files import ROOMS, data_folder
 from sonocor.core.progress import Progress, part, silent
+from sonocor.storage.address import NoKeyStore, use_server
 from sonocor.storage.database import replace_record
 from sonocor.storage.local import FILE_NAME
 from sonocor.storage.locking import unlocked
-from sonocor.storage.schema import studies
+from sonocor.storage.schema import inbox, operators, patients, studies
 from sonocor.storage.scratch import Scratch
 from sonocor.storage.vault.folder import FolderVault
 from sonocor.study.store import Store
@@ -36,33 +37,69 @@ def restore(
     """Put a backup in the place of the store, whole or damaged, that `Store(folder)` opens.
 
     Returns where what it replaced is kept. Nothing changes until all of the backup is verified,
-    and the record then changes in one transaction. Close other stores on the folder first.
+    and the record then changes in one transaction. It is refused while this computer's own store
+    is open elsewhere. On a server, the other desks' saves wait for it, and are then conflicts.
     """
     folder = folder or data_folder()
-    with _opened(path, folder, passphrase, part(progress, 0, 0.5)) as (saved, lacking):
-        kept = _keep_what_is_there(folder, part(progress, 0.5, 0.8))
-        with Store(folder) as store:
-            _replace(store, saved, part(progress, 0.8, 1), spare=lacking)
-            if kept.is_dir():
-                _salvage(store, kept, lacking)
-            store.log(None, f"Restore {path.name}")
+    with ExitStack() as stack:
+        saved, lacking = stack.enter_context(
+            _opened(path, folder, passphrase, part(progress, 0, 0.5))
+        )
+        try:
+            store = stack.enter_context(_whole_and_alone(folder))
+        except StoreDamaged:
+            kept = old_files = set_aside(folder)
+            store = stack.enter_context(_whole_and_alone(folder))
+        else:
+            kept, old_files = name_for(folder, "before-restore"), folder
+            write_backup(store, kept, part(progress, 0.5, 0.8), None, skip_damaged=True)
+        _salvage(store, FolderVault(old_files), lacking)
+        _replace(store, saved, part(progress, 0.8, 1), spare=lacking)
+        store.log(None, f"Restore {path.name}")
     return kept
 
 
-def move_to_server(store: Store, address: str, progress: Progress = silent) -> None:
-    """Copy all of a workstation's store to an empty PostgreSQL database, and verify it there."""
-    if faults := check(store, part(progress, 0, 0.3)):
-        raise StoreError(f"The store was not moved. {faults[0]}")
-    with Store(store.folder, address) as server:
-        held = (server.patients.search(""), server.operators.all(), server.worklist.exams(limit=1))
-        if any(held) or any(server.vault.names(room) for room in ROOMS):
-            raise StoreError(
-                "That database already holds patients, operators or models. Move to an empty one."
-            )
-        _replace(server, store, part(progress, 0.3, 0.7), spare={})
-        if faults := check(server, part(progress, 0.7, 1)):
+def move_to_server(store: Store, address: str, progress: Progress = silent) -> bool:
+    """Copy all of a workstation's store to an empty PostgreSQL database, verify it there, and
+    make this computer use that. It is refused while the store is open elsewhere.
+
+    Returns False if the address had to be kept without its password, for want of a key store.
+    """
+    with store.database.alone(), Store(store.folder, address) as server, server.database.alone():
+        _check_empty(server, store)
+        if faults := check(store, part(progress, 0, 0.3)):
+            raise StoreError(f"The store was not moved. {faults[0]}")
+        _replace(server, store, part(progress, 0.3, 0.9), spare={})
+        if faults := check(server):
             raise StoreError(f"The store did not arrive whole. {faults[0]}")
         server.log(None, "Move the store to this database")
+        try:
+            use_server(address)
+        except NoKeyStore:
+            use_server(address, keep_password=False)
+            return False
+    return True
+
+
+def _check_empty(server: Store, own: Store) -> None:
+    """The files of a move that was cut short do not count."""
+    with server.database.reading() as db:
+        held = any(
+            db.scalar(select(exists().select_from(table))) for table in (patients, operators, inbox)
+        )
+    if held or set(_file_names(server)) - set(_file_names(own)):
+        raise StoreError(
+            "That database already holds patients, operators or models. Move to an empty one."
+        )
+
+
+@contextmanager
+def _whole_and_alone(folder: Path) -> Iterator[Store]:
+    """A server's record cannot be set aside, and so is kept however it is."""
+    with Store(folder) as store, store.database.alone():
+        if not store.address and (faults := record_faults(store)):
+            raise StoreDamaged(faults[0])
+        yield store
 
 
 @contextmanager
@@ -126,25 +163,17 @@ def _unpack(path: Path, folder: Path, progress: Progress) -> None:
         raise InputError(path, f"could not be restored ({error.strerror})") from error
 
 
-def _keep_what_is_there(folder: Path, progress: Progress) -> Path:
-    try:
-        with Store(folder) as store:
-            if store.address or not record_faults(store):
-                kept = name_for(folder, "before-restore")
-                write_backup(store, kept, progress, None, skip_damaged=True)
-                return kept
-    except StoreDamaged:
-        pass
-    return set_aside(folder)
+def _file_names(store: Store) -> list[str]:
+    """Oldest first, so that copies are in the same order."""
+    return [name for room in ROOMS for name in reversed(store.vault.names(room))]
 
 
 def _replace(store: Store, source: Store, progress: Progress, spare: dict[str, str]) -> None:
     """The files go first and the leftovers last, so the record never names what is missing."""
-    names = [name for room in ROOMS for name in reversed(source.vault.names(room))]
+    names = _file_names(source)
     for done, name in enumerate(names):
         progress(done / len(names), "Copying the files")
-        with store.vault.writing(name) as partial:
-            shutil.copyfile(source.vault.path(name), partial)
+        store.vault.put(name, source.vault.path(name))
     with source.database.reading() as saved, store.database.writing() as live:
         # Revisions only ever grow, so that no open window can take its own for the restored one.
         highest = live.scalar(select(func.max(studies.c.revision)))
@@ -153,15 +182,14 @@ def _replace(store: Store, source: Store, progress: Progress, spare: dict[str, s
             live.execute(studies.update().values(revision=highest + 1))
     wanted = {*names, *spare}
     folders = {name.rpartition("/")[0] for name in wanted}
-    for name in (name for room in ROOMS for name in store.vault.names(room) if name not in wanted):
+    for name in set(_file_names(store)) - wanted:
         parent = name.rpartition("/")[0]
         store.vault.remove(name if parent in folders or parent in ROOMS else parent)
     store.database.scrub()
 
 
-def _salvage(store: Store, damaged: Path, lacking: dict[str, str]) -> None:
-    """Take from a store that was set aside the originals that its backup lacks."""
+def _salvage(store: Store, old: FolderVault, lacking: dict[str, str]) -> None:
+    """Take the originals that a backup lacks from the store that was on this computer."""
     for name, digest in lacking.items():
-        if is_whole(FolderVault(damaged), name, digest):
-            with store.vault.writing(name) as partial:
-                shutil.copyfile(damaged / name, partial)
+        if not is_whole(store.vault, name, digest) and is_whole(old, name, digest):
+            store.vault.put(name, old.path(name))

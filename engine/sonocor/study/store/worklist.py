@@ -29,7 +29,11 @@ class Worklist:
 
     @remembered
     def exams(
-        self, text: str = "", status: str | None = None, binned: bool = False, limit: int = 200
+        self,
+        text: str = "",
+        status: str | None = None,
+        binned: bool = False,
+        limit: int | None = 200,
     ) -> list[Exam]:
         """The exams whose patient's name, ID or date of birth, or own date, matches.
 
