@@ -113,6 +113,19 @@ def pdf_cpu_s(path):
     return usage.ru_utime + usage.ru_stime
 
 
+def hand_held():
+    """How often one lead leaves something unsaid, in the normal strips of the 2017 challenge."""
+    folder = DATA.parent / "cinc2017"
+    paths = [folder / f"{row['record']}.hea" for row in rows_of(folder) if row["label"] == "N"]
+    found = [MODALITY.summary(each, analyse(each)) for each in map(read_ecg, paths)]
+    said = [statement for each in found for statement in each["statements"]]
+    return (
+        f"of {len(found)}: QT withheld in {sum(not each['intervals_ms']['QT'] for each in found)}, "
+        f"rhythm not determined in {sum(each['code'] == 'undetermined_rhythm' for each in said)}, "
+        f"urgent: {[each['code'] for each in said if each['urgent']]}"
+    )
+
+
 def main():
     warnings.simplefilter("ignore")
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 40
@@ -145,6 +158,7 @@ def main():
                     print(
                         f"| {name} | {title}, {interval} | {difference_text(differences, 'ms')} |"
                     )
+    print(f"| Sonocor | Normal hand-held strips | {hand_held()} |")
     cart = DATA.parent / "ecg-formats" / "example1.xml"
     seconds = min(pdf_cpu_s(cart) for _ in range(3))
     print(f"| Sonocor | `sonocor ecg --pdf`, one ECG | {seconds:.2f} s |")

@@ -12,6 +12,7 @@ from sonocor.ecg.resting.leads import INDEPENDENT
 from sonocor.ecg.resting.reading import read
 from sonocor.formats.ecg import read_ecg
 from sonocor.formats.recording import Recording
+from sonocor.training.resting_network.evaluation import with_st_raised
 
 FS = 500
 DAY = date(2026, 5, 6)
@@ -46,6 +47,10 @@ def cart(data):
 def changed(recording, signal, leads=None, fs_hz=None, **fields):
     new = Recording.from_array(signal, fs_hz or recording.fs_hz, leads or recording.leads)
     return replace(new, **fields)
+
+
+def raised(recording, leads, mv):
+    return with_st_raised(recording, analyse(recording).resting, leads, mv)
 
 
 def patient(age_years=None, sex=""):

@@ -12,6 +12,7 @@ from sonocor.core.edit import Edit
 from sonocor.ecg import display
 from sonocor.ecg.edits import relabel
 from sonocor.ecg.resting import edits
+from sonocor.ecg.resting.codes import Code
 from sonocor.ecg.resting.evidence import Statement
 from sonocor.ecg.resting.state import Layout, Resting
 from sonocor.ecg.state import LABEL_NAMES, LETTERS, EcgState
@@ -104,7 +105,7 @@ class Controls:
                 "Remove the statement, or put it back",
                 "Remove or restore",
                 remove,
-                "Del",
+                ("Del", "Backspace"),
                 lambda: listed.current,
             ),
         ):
@@ -112,7 +113,14 @@ class Controls:
             self._side.buttons.addWidget(tool_button(action, short))
         self._side.buttons.addStretch(1)
         self._add(menu, "Add a statement…", self._side.search.offer, "/", self._resting)
-        self._side.search.chosen.connect(lambda code: self._do(edits.add(code)))
+        self._side.search.chosen.connect(self._add_statement)
+
+    def _add_statement(self, code: Code) -> None:
+        """The keys work again at once: left in the box, the focus would swallow them."""
+        self._do(edits.add(code))
+        self._side.statements.choose(code)
+        if shown := self._stage.currentWidget():
+            shown.setFocus()
 
     def _marks(self, menu: QMenu) -> None:
         beat = self._stage.beat

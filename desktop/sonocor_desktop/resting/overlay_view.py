@@ -11,29 +11,37 @@ from sonocor_desktop import theme
 from sonocor_desktop.ecg import ink
 from sonocor_desktop.resting.paper import Paper, earlier_colour
 
-_COLUMNS = 4
+_COLUMNS = (4, 6)
 
 
 class OverlayView(Paper):
+    """In whichever number of columns draws the beats larger."""
+
     def __init__(self) -> None:
         super().__init__("The median beat of each lead")
-        self.panels = Panels((), 0)
         self.lit: Collection[str] = ()
-        self._width_mm = _COLUMNS * PANEL_MM
+        self._choices = [Panels((), PANEL_MM, 0)]
 
     def show_beats(self, resting: Resting, earlier: Resting | None) -> None:
-        self.panels = Panels.of(resting, earlier, _COLUMNS)
-        self._width_mm = min(len(resting.leads), _COLUMNS) * PANEL_MM
+        self._choices = [Panels.of(resting, earlier, columns) for columns in _COLUMNS]
         self.update()
 
     @property
+    def panels(self) -> Panels:
+        return max(self._choices, key=self._scale)
+
+    @property
     def px_per_mm(self) -> float:
-        return min(self.width() / self._width_mm, self.height() / max(self.panels.height_mm, 1))
+        return self._scale(self.panels)
+
+    def _scale(self, panels: Panels) -> float:
+        return min(self.width() / panels.width_mm, self.height() / max(panels.height_mm, 1))
 
     def draw(self, painter: QPainter, shown: QRectF) -> None:
-        scale, colours = self.px_per_mm, theme.colours()
-        painter.translate(0, 5 * scale * ((self.height() / scale - self.panels.height_mm) // 10))
-        for panel in self.panels.panels:
+        scale, colours, panels = self.px_per_mm, theme.colours(), self.panels
+        spare_mm = self.width() / scale - panels.width_mm, self.height() / scale - panels.height_mm
+        painter.translate(*(5 * scale * max(mm // 10, 0) for mm in spare_mm))
+        for panel in panels.panels:
             colour = colours.accent if panel.lead in self.lit else colours.text
             if panel.earlier_mm is not None:
                 ink.curve(painter, panel.x_mm * scale, panel.earlier_mm * scale, earlier_colour())

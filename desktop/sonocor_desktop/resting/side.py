@@ -52,4 +52,4 @@ class Side(QFrame):
         self.numbers.show_numbers(wording.numbers(reading, self._recorder), before)
         self.statements.show_statements(reading.statements, reading.removed)
         self.unassessed.setText(wording.not_assessed(reading))
-        self.unassessed.setVisible(bool(reading.not_assessed))
+        self.unassessed.setVisible(bool(reading.gaps))

@@ -53,18 +53,19 @@ class Stage(QStackedWidget):
             page.setFocusProxy(parts[0])
             self.addWidget(page)
         self.amplitudes.itemSelectionChanged.connect(lambda: self.light(self._lit))
-        self.leads.view.calibrated = self.beat.calibrated = source.calibrated
+        self.beat.calibrated = source.calibrated
 
     def show_leads(self, state: EcgState | None) -> None:
         """The paper is made again only if what it shows has changed."""
         view, resting = self.leads.view, state.resting if state else None
         layout = resting.review.layout if resting else Layout.THREE_BY_FOUR
         start_s = telling_start_s(state) if state else 0.0
-        wanted = resting and resting.knots_s.tobytes(), layout, start_s, self.filter, self.stacked
+        measured = resting and (resting.knots_s.tobytes(), resting.faults)
+        wanted = measured, layout, start_s, self.filter, self.stacked
         view.state = state
         if wanted != self._drawn:
             self._drawn = wanted
-            view.rows = Sheet(self._source, resting, self.filter).rows(layout, start_s)
+            view.rows = Sheet(self._source, state, self.filter).rows(layout, start_s)
             view.earlier = self.stacked.rows(layout) if self.stacked else []
             view.rows = _interleaved(view.rows, view.earlier)
             self.leads.refit()
@@ -81,8 +82,9 @@ class Stage(QStackedWidget):
         self.overlay.show_beats(
             state.resting, comparison.study.state.resting if comparison else None
         )
+        self.leads.view.earlier_day = comparison.day if comparison else ""
         self.changes.setText(
-            f"In orange: {comparison.study.day:%d %b %Y}. {' '.join(wording.changes(comparison))}"
+            f"In orange: {comparison.day}. {wording.changes(comparison)}"
             if comparison
             else "There is no earlier measured ECG of this patient to compare with."
         )

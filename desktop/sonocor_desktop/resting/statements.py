@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from sonocor.core.finding import CLINICIAN
+from sonocor.ecg.resting import wording
 from sonocor.ecg.resting.codes import TECHNICAL, Code
 from sonocor.ecg.resting.evidence import Statement
 from sonocor_desktop import theme
@@ -69,11 +69,10 @@ class _Painter(QStyledItemDelegate):
         bold.setWeight(QFont.Weight.DemiBold)
         bold.setStrikeOut(statement in self._owner.removed)
         small.setPixelSize(12)
-        reason = "Added by the clinician" if statement.by == CLINICIAN else statement.reason
         room = QRect(0, 0, self._owner.viewport().width() - _LEFT_PX - _PAD_PX, 0)
         return [
             (text, font, QFontMetrics(font).boundingRect(room, _WRAPPED, text).height())
-            for text, font in ((statement.key, bold), (reason, small))
+            for text, font in ((statement.key, bold), (wording.reason(statement), small))
         ]
 
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:

@@ -20,6 +20,7 @@ from sonocor_desktop.widgets.panels import label
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _HEADINGS = ("", "", "Recorder", "Before", "Change")
 _ROW_PX = 19
+_FEW_LEADS = 6
 
 
 class NumbersTable(QWidget):
@@ -78,7 +79,6 @@ class AmplitudesTable(QTableWidget):
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectColumns)
         self.setShowGrid(False)
         self.setStyleSheet("QHeaderView::section, QTableView::item { padding: 0px 4px; }")
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.horizontalHeader().setDefaultAlignment(_RIGHT)
         self.horizontalHeader().setFixedHeight(_ROW_PX + 3)
         self.verticalHeader().setMinimumSectionSize(_ROW_PX)
@@ -93,6 +93,10 @@ class AmplitudesTable(QTableWidget):
         self.leads = [row[0] for row in rows]
         self.setColumnCount(len(rows))
         self.setHorizontalHeaderLabels(self.leads)
+        modes = QHeaderView.ResizeMode
+        self.horizontalHeader().setSectionResizeMode(
+            modes.Stretch if len(rows) > _FEW_LEADS else modes.Fixed
+        )
         self.setHidden(not rows)
         for column, texts in enumerate(rows):
             for row, text in enumerate(texts[1:]):

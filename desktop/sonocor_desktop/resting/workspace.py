@@ -87,7 +87,10 @@ class RestingWorkspace(Workspace[Recording, EcgState]):
             self.tabs.setTabEnabled(view, not self._unmeasured())
         if state and state.resting:
             reading = read(state, self.history)
+            compared_id = self._compared_id
             self._comparison = with_previous(reading, self.history)
+            if self._compared_id != compared_id:
+                self.stage.stacked = None
             self.side.show_reading(reading, self._comparison)
             self.stage.show_reading(state, reading, self._comparison)
             self._light()
@@ -109,6 +112,10 @@ class RestingWorkspace(Workspace[Recording, EcgState]):
         self.edit(edits.followed(self.source, edit))
         if self.state is not before:
             self.host.tell(edit.description)
+
+    @property
+    def _compared_id(self) -> str | None:
+        return self._comparison.study.id if self._comparison else None
 
     def _unmeasured(self) -> bool:
         return self.state is not None and self.state.resting is None
@@ -173,7 +180,7 @@ class RestingWorkspace(Workspace[Recording, EcgState]):
         study = self._comparison.study
         self.host.jobs.start(
             "Reading the previous ECG",
-            lambda _: Sheet(study.source(), study.state.resting),
+            lambda _: Sheet(study.source(), study.state),
             show,
             owner=self,
         )

@@ -52,6 +52,8 @@ def decoded(data: bytes) -> str:
     """Text in any encoding that spreadsheets save in: UTF-8, UTF-16 or Windows-1252."""
     from bs4 import UnicodeDammit
 
+    if not data:  # the library would log that it could not decode it
+        return ""
     return UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 

@@ -11,20 +11,17 @@ from sonocor.core.errors import SonocorError
 from sonocor.ecg import modality
 from sonocor.ecg.resting.reading import read
 from sonocor.report.compose import report_pdf
-from sonocor.training.resting_network.evaluation import with_st_raised
 from sonocor_desktop.resting.stage import View
 from support import clinic
 from support.pdf_text import page_texts
-from support.resting import codes, phantom, saved
+from support.resting import codes, phantom, raised, saved
 
 LEFT = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture
 def infarct(tmp_path):
-    plain = phantom(qt_ms=400)
-    raised = with_st_raised(plain, modality.analyse(plain).resting, ["II"], 0.25)
-    return saved(raised, tmp_path / "infarct.csv")
+    return saved(raised(phantom(qt_ms=400), ["II"], 0.25), tmp_path / "infarct.csv")
 
 
 @pytest.fixture
@@ -97,9 +94,9 @@ def test_a_statement_is_found_added_and_removed(page, keys):
     QTest.keyClicks(page.side.search, "brug")
     page.side.search.returnPressed.emit()
     assert listed(page) == ["sinus", "brugada"]
-    page.stage.leads.setFocus()
+    assert page.stage.leads.view.hasFocus()
     page.side.statements.setCurrentRow(0)
-    page.controls.actions["Remove the statement, or put it back"].trigger()
+    keys("Backspace")
     assert codes(read(page.state, page.history)) == ["brugada"]
     assert listed(page) == ["brugada", "sinus"]
 
@@ -116,6 +113,23 @@ def test_the_previous_ecg_is_overlaid_stacked_and_compared(window, settle, infar
     view = page.stage.leads.view
     assert [row in view.earlier for row in view.rows] == [False, True] * 4
     assert "Change" in page_texts(report_pdf([window.editor.study]))[0]
+
+
+def test_a_stacked_ecg_has_its_own_scale_and_goes_when_it_is_no_longer_the_previous(
+    window, settle, infarct, tmp_path, keys
+):
+    old = saved(phantom(), tmp_path / "old.csv")
+    old.write_text(old.read_text().replace(" (mV)", ""))
+    clinic.stored(window.store, old, day=date(2025, 1, 2))
+    window.show_study(clinic.stored(window.store, infarct).study.id)
+    settle(window)
+    keys("B")
+    page = window.page
+    assert [row.calibrated for row in page.stage.leads.view.rows] == [True, False] * 4
+    page.amend("Date the exam", day=date(2024, 1, 2))
+    settle(window)
+    page.refresh()
+    assert not page.stage.leads.view.earlier
 
 
 def test_a_study_stored_without_measurements_opens_as_it_was_and_can_be_measured(

@@ -71,6 +71,7 @@ class Code(StrEnum):
 
     ST_ELEVATION = "st_elevation", "ST elevation", True
     ST_BORDERLINE = "st_borderline", "Borderline ST elevation"
+    ST_SHIFT = "st_shift", "Passing ST shift"
     MI_ANTERIOR = "mi_anterior", "Anterior infarct pattern"
     MI_INFERIOR = "mi_inferior", "Inferior infarct pattern"
     MI_LATERAL = "mi_lateral", "Lateral infarct pattern"
@@ -91,3 +92,10 @@ class Code(StrEnum):
 
 TECHNICAL = (Code.LIMB_LEAD_REVERSAL, Code.POOR_QUALITY)
 """About the recording and not the heart. These are said first."""
+
+NEVER_SOUGHT = (
+    Code.INCOMPLETE_LBBB, Code.LEFT_ATRIAL, Code.POOR_R_PROGRESSION, Code.DEXTROCARDIA,
+    Code.MI_POSTERIOR, Code.EARLY_REPOLARISATION, Code.PERICARDITIS, Code.BRUGADA, Code.PEAKED_T,
+    Code.U_WAVES,
+)  # fmt: skip
+"""Sonocor has no criterion for these, so only a clinician says them."""

@@ -1,6 +1,7 @@
 """This ECG beside the patient's previous one."""
 
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from sonocor.core.modality import History, Related
 from sonocor.ecg.resting.codes import TECHNICAL, Code
@@ -11,18 +12,31 @@ ST_CHANGE_MV = 0.1
 _MOST_READ = 3
 _TURNED_T_MV = 0.1
 _NOT_COMPARED = (*TECHNICAL, Code.RECORDER_CRITICAL, Code.NORMAL)
+_SINUS_RATES = (Code.SINUS_BRADYCARDIA, Code.SINUS_TACHYCARDIA)
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`st_changes_mv` has the leads whose J point moved by `ST_CHANGE_MV` or more."""
+    """`changed` has statements, now and then, whose rate, wall, degree or urgency differs.
+
+    A statement is `new` or `gone` only if the other ECG could have shown it. Otherwise it is
+    `unseen_then` or `unseen_now`. `st_changes_mv` has the leads whose J point moved by
+    `ST_CHANGE_MV` or more.
+    """
 
     study: Related
     earlier: Reading
     new: tuple[Statement, ...]
+    changed: tuple[tuple[Statement, Statement], ...]
     gone: tuple[Statement, ...]
+    unseen_then: tuple[Statement, ...]
+    unseen_now: tuple[Statement, ...]
     st_changes_mv: dict[str, float]
     newly_inverted_t: tuple[str, ...]
+
+    @property
+    def day(self) -> str:
+        return f"{self.study.day:%d %b %Y}"
 
 
 def with_previous(now: Reading, history: History) -> Comparison | None:
@@ -35,10 +49,17 @@ def with_previous(now: Reading, history: History) -> Comparison | None:
 
 
 def compared(now: Reading, study: Related, earlier: Reading) -> Comparison:
-    def only_in(one: Reading, other: Reading) -> tuple[Statement, ...]:
-        left_out = {*_NOT_COMPARED, *(each.code for each in other.statements)}
-        return tuple(each for each in one.statements if each.code not in left_out)
+    def by_code(reading: Reading) -> dict[Code, Statement]:
+        return {
+            Code.SINUS if each.code in _SINUS_RATES else each.code: each
+            for each in reading.statements
+            if each.code not in _NOT_COMPARED
+        }
 
+    said, said_then = by_code(now), by_code(earlier)
+    only_now = [each for code, each in said.items() if code not in said_then]
+    only_then = [each for code, each in said_then.items() if code not in said]
+    both = [(each, said_then[code]) for code, each in said.items() if code in said_then]
     before, after = earlier.measured, now.measured
     alike = before.calibrated and after.calibrated and not (before.swapped or after.swapped)
     pairs = {
@@ -48,8 +69,11 @@ def compared(now: Reading, study: Related, earlier: Reading) -> Comparison:
     return Comparison(
         study,
         earlier,
-        only_in(now, earlier),
-        only_in(earlier, now),
+        tuple(filter(earlier.could_show, only_now)),
+        tuple((each, then) for each, then in both if each.key != then.key),
+        tuple(filter(now.could_show, only_then)),
+        tuple(filterfalse(earlier.could_show, only_now)),
+        tuple(filterfalse(now.could_show, only_then)),
         {name: mv for name, mv in changes_mv.items() if abs(mv) >= ST_CHANGE_MV},
         tuple(n for n, (old, new) in pairs.items() if old.t > 0 and new.t <= -_TURNED_T_MV),
     )

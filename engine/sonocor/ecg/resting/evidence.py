@@ -4,14 +4,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from sonocor.core.finding import SONOCOR
 from sonocor.core.modality import History
 from sonocor.ecg.episodes import Episode
+from sonocor.ecg.findings import findings
+from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.resting.amplitudes import Amplitudes
 from sonocor.ecg.resting.codes import Code
-from sonocor.ecg.resting.measurements import Measurements
+from sonocor.ecg.resting.measurements import Measurements, prevails
 from sonocor.ecg.resting.state import Resting
-from sonocor.ecg.state import EcgState
+from sonocor.ecg.result import BeatClass
+from sonocor.ecg.state import PACED, EcgState
 
 ADULT_YEARS = 18
 WIDE_QRS_MS = 120
@@ -89,6 +94,18 @@ class Evidence:
         misleading = self.measured.swapped or self.subject.is_child
         return {} if misleading else self.resting.probabilities
 
+    @cached_property
+    def is_ventricular(self) -> bool:
+        """Whether the median's beats are paced or start in the ventricles. A wide QRS in a paced
+        rhythm counts, as the ventricles' own spike may be too small to see."""
+        if self.is_wide and prevails(self.state, EpisodeKind.PACED):
+            return True
+        beats, centres_s = findings(self.state).rhythm, self.resting.centres_s
+        if not len(centres_s) or not len(beats.times_s):
+            return False
+        nearest = np.abs(beats.times_s - centres_s[:, None]).argmin(axis=1)
+        return bool(np.mean(np.isin(beats.labels[nearest], (PACED, BeatClass.V))) > 0.5)
+
     @property
     def qrs_ms(self) -> float:
         return self.measured.intervals_ms["QRS"] or 0
@@ -99,6 +116,9 @@ class Evidence:
 
     def where(self, test: Callable[[Amplitudes], bool], among: Iterable[str]) -> list[str]:
         return [name for name in among if name in self.leads and test(self.leads[name])]
+
+    def among(self, *names: str) -> list[str]:
+        return [name for name in names if name in self.leads]
 
     def has(self, *names: str) -> bool:
         return all(name in self.leads for name in names)

@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 from sonocor.ecg.resting.amplitudes import levelled, sample
 from sonocor.ecg.resting.leads import Signal
 from sonocor.ecg.resting.median import TIMES_MS
-from sonocor.ecg.resting.sheet import MM_PER_MV, MM_PER_S
+from sonocor.ecg.resting.sheet import FURTHEST_MM, MM_PER_MV, MM_PER_S, UNSCALED_HEIGHT_MM
 from sonocor.ecg.resting.state import Resting
 
 PANEL_MM = 30.0
 
 _FIRST_MS, _MM_PER_MS = -450, MM_PER_S / 1000
-_LEAST_ABOVE_MM, _MARGIN_MM, _FURTHEST_MM = 8, 2, 55
-_USUAL_HEIGHT_MM = 15.0
+_LEAST_ABOVE_MM, _MARGIN_MM = 8, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +33,13 @@ class Panel:
 @dataclass(frozen=True)
 class Panels:
     panels: tuple[Panel, ...]
+    width_mm: float
     height_mm: float
 
     @classmethod
     def of(cls, resting: Resting, earlier: Resting | None, columns: int) -> "Panels":
         """Row by row. The earlier beat's QRS begins where this one's does."""
-        span = shown_span(resting)
+        span = _shown_span(resting)
         now, before = beats_mm(resting), {}
         if earlier and earlier.calibrated and resting.calibrated:
             shift = sample(resting.marks.qrs_onset or 0) - sample(earlier.marks.qrs_onset or 0)
@@ -62,10 +62,10 @@ class Panels:
                 for column, name in enumerate(names)
                 if name in now
             ]
-        return cls(tuple(panels), float(bottom_mm))
+        return cls(tuple(panels), min(len(resting.leads), columns) * PANEL_MM, float(bottom_mm))
 
 
-def shown_span(resting: Resting) -> slice:
+def _shown_span(resting: Resting) -> slice:
     """From before the P wave to after the T wave, without the neighbouring beats."""
     marks, rr_ms = resting.marks, 1000 * resting.rr_s
     first_ms = min(-0.35 * rr_ms, (marks.p_onset or 0) - 40)
@@ -78,5 +78,5 @@ def beats_mm(resting: Resting) -> dict[str, Signal]:
     if resting.median is None or not resting.usable:
         return {}
     beats = levelled(resting.median[resting.rows(resting.usable)], resting.marks)
-    gain = MM_PER_MV if resting.calibrated else _USUAL_HEIGHT_MM / np.ptp(beats, axis=1).max()
-    return dict(zip(resting.usable, (beats * gain).clip(-_FURTHEST_MM, _FURTHEST_MM), strict=True))
+    gain = MM_PER_MV if resting.calibrated else UNSCALED_HEIGHT_MM / np.ptp(beats, axis=1).max()
+    return dict(zip(resting.usable, (beats * gain).clip(-FURTHEST_MM, FURTHEST_MM), strict=True))

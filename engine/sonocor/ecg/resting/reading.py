@@ -10,12 +10,11 @@ from functools import lru_cache
 from sonocor.core.finding import CLINICIAN, RECORDER
 from sonocor.core.modality import History
 from sonocor.ecg.findings import as_seen, findings
-from sonocor.ecg.kinds import EpisodeKind
-from sonocor.ecg.resting.codes import TECHNICAL, Code
+from sonocor.ecg.resting.codes import NEVER_SOUGHT, TECHNICAL, Code
 from sonocor.ecg.resting.criteria import conduction, repolarisation, voltages
-from sonocor.ecg.resting.criteria.rhythm import median_is_ventricular, rhythm
+from sonocor.ecg.resting.criteria.rhythm import PREVAILING, rhythm
 from sonocor.ecg.resting.evidence import Evidence, Statement, Subject, say
-from sonocor.ecg.resting.leads import WALLS, contiguous
+from sonocor.ecg.resting.gaps import Gap, gaps
 from sonocor.ecg.resting.measurements import Measurements, measure
 from sonocor.ecg.resting.shape import CLASS_NAMES, CLASSES
 from sonocor.ecg.resting.state import Fault, Review
@@ -39,7 +38,8 @@ _HARMLESS = {
 class Reading:
     """`statements` stand, and `removed` are those that the clinician took out.
 
-    `probabilities` are those of PTB-XL's five classes, or empty where they are withheld.
+    `probabilities` are those of PTB-XL's five classes, or empty where they are withheld. `gaps`
+    are what could not be assessed.
     """
 
     subject: Subject
@@ -47,12 +47,24 @@ class Reading:
     statements: tuple[Statement, ...]
     removed: tuple[Statement, ...]
     probabilities: dict[str, float]
-    not_assessed: tuple[str, ...]
+    gaps: tuple[Gap, ...]
 
     @property
     def waiting(self) -> list[Statement]:
         """The urgent statements that the clinician has neither accepted nor removed."""
         return [each for each in self.statements if each.urgent and not each.accepted]
+
+    def could_show(self, statement: Statement) -> bool:
+        """Whether this ECG was searched for what a statement on another ECG says."""
+        undetermined = any(each.code is Code.UNDETERMINED_RHYTHM for each in self.statements)
+        if statement.code in NEVER_SOUGHT or (undetermined and statement.code in PREVAILING):
+            return False
+        return not any(
+            statement.code in topic.codes
+            for gap in self.gaps
+            if not gap.leads or not statement.leads or set(gap.leads) & set(statement.leads)
+            for topic in gap.topics
+        )
 
 
 def read(state: EcgState, history: History) -> Reading:
@@ -83,7 +95,7 @@ def _read(state: EcgState, subject: Subject) -> Reading:
         tuple(ordered),
         tuple(each for each in removed if each.code not in standing),
         {name: seen.probabilities[name] for name in CLASSES if seen.probabilities},
-        tuple(_not_assessed(seen, set(standing))),
+        gaps(seen, standing.keys()),
     )
 
 
@@ -134,7 +146,7 @@ def _technical(seen: Evidence) -> Iterator[Statement]:
 
 def _of_shape(seen: Evidence) -> list[Statement]:
     """A criterion is applied only where the conduction, as the clinician has it, allows."""
-    review, ventricular = seen.resting.review, median_is_ventricular(seen)
+    review, ventricular = seen.resting.review, seen.is_ventricular
     said = [] if ventricular else [*conduction.av_conduction(seen)]
     if not ventricular and Code.PREEXCITATION not in {each.code for each in said}:
         said += conduction.bundles(seen)
@@ -149,31 +161,6 @@ def _of_shape(seen: Evidence) -> list[Statement]:
             said += repolarisation.st_depression_and_t(seen, with_rbbb=Code.RBBB in codes)
             said += [*voltages.chambers(seen), *voltages.infarcts(seen)]
     return said
-
-
-def _not_assessed(seen: Evidence, codes: set[Code]) -> Iterator[str]:
-    """So that the lack of a statement is never read as an all-clear on these."""
-    shape = "ST segment, T wave, Q waves and voltages"
-    unmeasured = [name for name in ("PR", "QRS", "QT") if seen.measured.intervals_ms[name] is None]
-    if unmeasured:
-        yield f"{', '.join(unmeasured)} (not measurable)"
-    why = findings(seen.state).unassessed.get(EpisodeKind.AV_BLOCK_3)
-    if why and Code.AF not in codes:
-        yield f"second- and third-degree block ({why})"
-    if seen.subject.is_child:
-        yield f"rate, conduction, axis, {shape} (adult criteria do not apply to a child)"
-    elif not seen.leads:
-        yield f"conduction, axis, {shape} (no beat could be measured)"
-    elif not contiguous(list(seen.leads)):
-        yield f"axis, bundle branch block, {shape} (too few leads)"
-    elif not seen.measured.calibrated:
-        yield f"{shape} (no calibration)"
-    elif median_is_ventricular(seen) or codes & {Code.LBBB, Code.PREEXCITATION}:
-        yield "ischaemia, infarction and hypertrophy (the ventricles are activated abnormally)"
-    elif missing := [name for leads in WALLS.values() for name in leads if name not in seen.leads]:
-        yield f"ischaemia, infarction and voltages in {', '.join(missing)} (no usable lead)"
-    if seen.measured.swapped:
-        yield "axes (the arm leads are swapped)"
 
 
 def telling_start_s(state: EcgState) -> float:

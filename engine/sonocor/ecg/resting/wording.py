@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sonocor.core.finding import CLINICIAN
 from sonocor.core.origin import SEXES
 from sonocor.ecg.resting.amplitudes import ST_AFTER_J_MS
-from sonocor.ecg.resting.codes import Code
+from sonocor.ecg.resting.codes import NEVER_SOUGHT, Code
 from sonocor.ecg.resting.comparison import Comparison
 from sonocor.ecg.resting.criteria import conduction, repolarisation, rhythm, voltages
-from sonocor.ecg.resting.evidence import WIDE_QRS_MS, Subject, signed
+from sonocor.ecg.resting.evidence import WIDE_QRS_MS, Statement, Subject, signed
 from sonocor.ecg.resting.reading import Reading
 from sonocor.ecg.resting.shape import CLASS_NAMES
 from sonocor.ecg.resting.state import Resting
@@ -88,13 +89,17 @@ def lead_rows(reading: Reading) -> list[tuple[str, ...]]:
     ]  # fmt: skip
 
 
+def reason(statement: Statement) -> str:
+    return "Added by the clinician" if statement.by == CLINICIAN else statement.reason
+
+
 def urgent_text(reading: Reading) -> str:
     urgent = [f"{each.text}." for each in reading.statements if each.urgent]
     return " ".join(["Urgent:", *urgent]) if urgent else ""
 
 
 def not_assessed(reading: Reading) -> str:
-    return f"Not assessed: {'; '.join(reading.not_assessed)}." if reading.not_assessed else ""
+    return f"Not assessed: {'; '.join(map(str, reading.gaps))}." if reading.gaps else ""
 
 
 def draft(reading: Reading, comparison: Comparison | None) -> str:
@@ -105,28 +110,32 @@ def draft(reading: Reading, comparison: Comparison | None) -> str:
         else f"{each.text}."
         for each in reading.statements
     ]
-    if {each.code for each in reading.statements} <= _SINUS and not reading.not_assessed:
+    if said and {each.code for each in reading.statements} <= _SINUS and not reading.gaps:
         said.append("No other abnormality was found.")
     measured = ", ".join(
         f"{each.name} {each.with_unit}"
         for each in numbers(reading, Recorder())
         if each.value is not None and each.name in ("Heart rate", "PR", "QRS", "QTcF", "QRS axis")
     )
-    since = (
-        f"Since {comparison.study.day:%d %b %Y}: {' '.join(changes(comparison))}"
-        if comparison
-        else ""
-    )
+    since = f"Since {comparison.day}: {changes(comparison)}" if comparison else ""
     paragraphs = " ".join(said), measured and f"{measured}.", since, not_assessed(reading)
     return "\n".join(filter(None, paragraphs))
 
 
-def changes(comparison: Comparison) -> list[str]:
-    return list(_changes(comparison)) or ["The statements are the same."]
+def changes(comparison: Comparison) -> str:
+    return " ".join(_changes(comparison)) or "The statements are the same."
 
 
 def _changes(comparison: Comparison) -> Iterator[str]:
-    for heading, statements in ("New", comparison.new), ("No longer found", comparison.gone):
+    for now, then in comparison.changed:
+        urgency = "" if now.urgent == then.urgent else "urgent" if then.urgent else "not urgent"
+        yield f"Changed: {now.text} (was {urgency if now.text == then.text else then.text})."
+    for heading, statements in (
+        ("New", comparison.new),
+        ("No longer found", comparison.gone),
+        ("Found now, and not assessed then", comparison.unseen_then),
+        ("Found then, and not assessed now", comparison.unseen_now),
+    ):
         if statements:
             yield f"{heading}: {'; '.join(each.text for each in statements)}."
     for word, sign in ("risen", 1), ("fallen", -1):
@@ -144,7 +153,7 @@ def probabilities_text(reading: Reading) -> str:
     if not reading.probabilities or urgent_text(reading):
         return ""
     chances = (f"{CLASS_NAMES[name]} {p:.2f}" for name, p in reading.probabilities.items())
-    return f"Probabilities: {', '.join(chances)}."
+    return f"Probabilities, by the beat's shape alone: {', '.join(chances)}."
 
 
 def method_text(resting: Resting) -> str:
@@ -176,5 +185,6 @@ def criteria_text(subject: Subject) -> str:
         f"{repolarisation.ELEVATION_MV} mV in two contiguous leads, or "
         f"{repolarisation.elevation_limit_mv('V2', subject)} mV in V2 and V3. LVH from "
         f"{voltages.SOKOLOW_MV} mV (Sokolow-Lyon) or "
-        f"{voltages.CORNELL_MV[subject.sex]} mV (Cornell)."
+        f"{voltages.CORNELL_MV[subject.sex]} mV (Cornell). Sonocor does not look for: "
+        f"{'; '.join(code.text for code in NEVER_SOUGHT)}."
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from sonocor.core.finding import CLINICIAN
 from sonocor.core.modality import History
 from sonocor.ecg.claims.strips import printed
 from sonocor.ecg.facts import facts
@@ -11,8 +10,8 @@ from sonocor.ecg.resting.codes import TECHNICAL
 from sonocor.ecg.resting.comparison import Comparison, with_previous
 from sonocor.ecg.resting.reading import STRIP_S, Reading, read
 from sonocor.ecg.resting.state import Resting
+from sonocor.ecg.small_print import review_text
 from sonocor.ecg.state import EcgState
-from sonocor.ecg.summary import review_text
 from sonocor.formats.recording import Recording
 from sonocor.report.blocks import (
     Block,
@@ -30,6 +29,8 @@ from sonocor.report.resting.beats import median_beats
 from sonocor.report.resting.pages import pages
 
 _BEAT_HEADINGS = ("Heart rate", "Rhythm", "Ventricular", "Supraventricular")
+_BRIEFLY = {"Heart rate": "Rate", "Atrial rate": "Atrial"}
+_ALL_REMOVED = "The clinician removed Sonocor's statements and added none. See the conclusion."
 
 
 def section(source: Recording, state: EcgState, history: History) -> Section:
@@ -44,7 +45,7 @@ def _blocks(
     comparison = with_previous(reading, history)
     for each in reading.statements:
         if each.code in TECHNICAL:
-            yield Notice(f"{each.text}. {each.reason}.".replace(". .", "."))
+            yield Notice(f"{each.text}. {wording.reason(each)}.")
     if urgent := wording.urgent_text(reading):
         yield Notice(urgent, urgent=True)
     if source.origin.notes:
@@ -53,16 +54,15 @@ def _blocks(
     yield Heading("Measurements")
     yield _numbers(resting, reading, comparison)
     yield Heading("Statements")
-    rows = tuple(
-        (each.text, "Added by the clinician" if each.by == CLINICIAN else each.reason)
-        for each in reading.statements
-    )
-    yield Table(("Statement", "Reason"), rows, 2) if rows else Paragraph("None.")
+    rows = tuple((each.text, wording.reason(each)) for each in reading.statements)
+    yield Table(("Statement", "Reason"), rows, 2) if rows else Paragraph(_ALL_REMOVED)
+    if reading.gaps:
+        yield Paragraph(wording.not_assessed(reading))
     if resting.recorder.statements:
         yield Paragraph(f"The recorder's own reading: {'; '.join(resting.recorder.statements)}")
     if reading.measured.leads:
         earlier = comparison.study.state.resting if comparison else None
-        day = f"{comparison.study.day:%d %b %Y}" if comparison else ""
+        day = comparison.day if comparison else ""
         yield median_beats(resting, reading.measured.marks, earlier, day)
     if state.duration_s > STRIP_S:
         yield _beats(state)
@@ -70,7 +70,6 @@ def _blocks(
         wording.method_text(resting),
         review_text(state),
         wording.criteria_text(reading.subject),
-        wording.not_assessed(reading),
     )
     yield Paragraph(" ".join(filter(None, methods)), small=True)
     yield from pages(source, state, resting, reading)
@@ -94,6 +93,7 @@ def _numbers(resting: Resting, reading: Reading, comparison: Comparison | None) 
         rows.append(("Recorder", *(wording.whole(each.recorders) for each in numbers)))
     if comparison:
         before = wording.numbers(comparison.earlier, resting.recorder)
-        rows.append((f"{comparison.study.day:%d %b %Y}", *(each.text for each in before)))
+        rows.append((comparison.day, *(each.text for each in before)))
         rows.append(("Change", *map(wording.change, numbers, before)))
-    return Table(("", *(f"{each.name}\n{each.unit}" for each in numbers)), tuple(rows))
+    headings = (f"{_BRIEFLY.get(each.name, each.name)}\n{each.unit}" for each in numbers)
+    return Table(("", *headings), tuple(rows))

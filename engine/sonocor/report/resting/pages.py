@@ -27,7 +27,7 @@ def pages(
     source: Recording, state: EcgState, resting: Resting, reading: Reading
 ) -> Iterator[Landscape]:
     """Rows that do not fit go on to another page: the scale never shrinks."""
-    paper = Sheet(source, resting)
+    paper = Sheet(source, state)
     rows = paper.rows(resting.review.layout, telling_start_s(state))
     for on_page in _paged(rows):
         canvas = Canvas(*LANDSCAPE_MM)
@@ -38,8 +38,8 @@ def pages(
         height_mm = _GRID_MM if len(on_page) > 3 else height_mm
         ecg_grid(canvas, 0, _HEAD_MM, sheet.WIDTH_MM, height_mm)
         for row, y in zip(on_page, _HEAD_MM + sheet.baselines_mm(on_page, height_mm), strict=True):
-            _row(canvas, row, y, state, paper.calibrated)
-        canvas.text(0, _HEAD_MM + height_mm + 3.2, _caption(source, state), 2.5, MUTED)
+            _row(canvas, row, y, state)
+        canvas.text(0, _HEAD_MM + height_mm + 3.2, _caption(source, state, paper), 2.5, MUTED)
         yield Landscape(canvas.figure())
 
 
@@ -66,17 +66,14 @@ def _head(canvas: Canvas, resting: Resting, reading: Reading) -> None:
         x = place * sheet.WIDTH_MM / len(numbers)
         canvas.text(x, 1.9, each.name, 2.3, MUTED)
         canvas.text(x, 5.2, each.with_unit, 3.2, bold=True)
-    words = textwrap.shorten(
-        " ".join(f"{each.text}." for each in reading.statements),
-        _LINE_LETTERS,
-        placeholder=" … (all are listed above)",
-    )
+    said = [*(f"{each.text}." for each in reading.statements), wording.not_assessed(reading)]
+    words = textwrap.shorten(" ".join(said), _LINE_LETTERS, placeholder=" … (see the first page)")
     urgent = any(each.urgent for each in reading.statements)
     canvas.text(0, 9.5, words, 2.9, ALARM if urgent else INK, bold=urgent)
 
 
-def _row(canvas: Canvas, row: Row, y: float, state: EcgState, calibrated: bool) -> None:
-    if calibrated:
+def _row(canvas: Canvas, row: Row, y: float, state: EcgState) -> None:
+    if row.calibrated:
         canvas.path(sheet.PULSE_MM[0], y - sheet.PULSE_MM[1], INK, 0.22)
     for cell in row.cells:
         columns = round((cell.right_mm - cell.left_mm) * _POINTS_A_MM)
@@ -105,13 +102,13 @@ def _letters(canvas: Canvas, cell: Cell, y: float, state: EcgState) -> None:
             )
 
 
-def _caption(source: Recording, state: EcgState) -> str:
-    assert state.resting is not None
-    derived = [name for name in state.resting.leads if name not in source.leads]
+def _caption(source: Recording, state: EcgState, paper: Sheet) -> str:
+    derived = [name for name in paper.leads if name not in source.leads]
     parts = (
         f"{sheet.MM_PER_S:g} mm/s",
         f"{sheet.MM_PER_MV:g} mm/mV" if source.calibrated else "amplitude not calibrated",
         "baseline drawn through the PR segments; no other filter",
+        f"pacing spikes cut to {sheet.SPIKE_MM:g} mm" if paper.spikes_cut else "",
         f"{source.fs_hz:g} Hz",
         f"{', '.join(derived)} derived from I and II" if derived else "",
         f"recorded {state.started_at:%d %b %Y %H:%M:%S}" if state.started_at else "",

@@ -5,6 +5,7 @@ import pytest
 
 from sonocor.ecg.modality import MODALITY, analyse
 from sonocor.ecg.resting.leads import completed
+from sonocor.ecg.resting.wording import not_assessed
 from sonocor.formats.ecg import read_ecg
 from sonocor.formats.recording import STANDARD_LEADS, Recording
 from sonocor.report.compose import report_pdf
@@ -93,7 +94,7 @@ def test_a_loose_lead_is_said_first_and_spoils_only_what_needs_it():
     assert reading.statements[0].leads == ("V3",)
     assert "V3" not in reading.measured.leads
     assert not reading.probabilities
-    assert "V3" in " ".join(reading.not_assessed)
+    assert "V3" in not_assessed(reading)
     assert reading.measured.intervals_ms["QT"] == pytest.approx(380, abs=20)
 
 
@@ -103,7 +104,7 @@ def test_one_lead_gives_intervals_but_no_axis_and_no_all_clear():
     assert codes(reading) == ["sinus"]
     assert reading.measured.intervals_ms["PR"] == pytest.approx(160, abs=15)
     assert reading.measured.axes_deg == {"P": None, "QRS": None, "T": None}
-    assert "ST segment" in " ".join(reading.not_assessed)
+    assert "ST segment" in not_assessed(reading)
 
 
 @pytest.mark.parametrize(

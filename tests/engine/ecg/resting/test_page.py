@@ -13,9 +13,8 @@ from sonocor.formats.ecg import read_ecg
 from sonocor.formats.recording import STANDARD_LEADS
 from sonocor.report.compose import report_pdf
 from sonocor.study.study import Study
-from sonocor.training.resting_network.evaluation import with_st_raised
 from support.pdf_text import page_texts
-from support.resting import FS, changed, phantom
+from support.resting import FS, changed, phantom, raised
 
 MM = 72 / 25.4
 
@@ -44,7 +43,7 @@ def test_a_carts_ecg_has_its_reading_and_then_one_sideways_page_at_true_scale(da
 @pytest.mark.parametrize("layout", Layout)
 def test_no_trace_meets_another_however_tall(layout):
     recording = phantom(gain=3)
-    rows = Sheet(recording, analyse(recording).resting).rows(layout)
+    rows = Sheet(recording, analyse(recording)).rows(layout)
     assert {cell.lead for row in rows for cell in row.cells} == set(STANDARD_LEADS)
     assert max(len(row.cells) for row in rows) == layout.columns
     baselines = sheet.baselines_mm(rows, sheet.height_needed_mm(rows))
@@ -57,13 +56,17 @@ def test_no_trace_meets_another_however_tall(layout):
 
 
 def test_the_paper_loses_its_wander_and_keeps_its_st_segment_at_a_slow_rate():
-    plain = phantom(bpm=40, qt_ms=460)
-    truth = with_st_raised(plain, analyse(plain).resting, ["II"], 0.3)
+    truth = raised(phantom(bpm=40, qt_ms=460), ["II"], 0.3)
     wander = 0.5 * np.sin(2 * np.pi * 0.08 * np.arange(truth.n_samples) / FS)
     recording = changed(truth, truth.read() + wander)
-    (cell,) = Sheet(recording, analyse(recording).resting).rows(Layout.THREE_BY_FOUR)[-1].cells
+    (cell,) = Sheet(recording, analyse(recording)).rows(Layout.THREE_BY_FOUR)[-1].cells
     inner = slice(FS, -FS)
     assert np.abs(cell.y_mm - 10 * truth.read()[1])[inner].max() < 0.35
+
+
+def test_tall_pacing_spikes_leave_the_leads_on_one_page(data):
+    _, leads = page_texts(pdf_of(read_ecg(data / "resting" / "ludb" / "74.hea")))
+    assert "pacing spikes cut to 10 mm" in leads
 
 
 def test_a_watchs_half_minute_is_printed_whole():

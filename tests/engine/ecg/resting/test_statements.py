@@ -10,6 +10,7 @@ from sonocor.ecg.modality import MODALITY, analyse
 from sonocor.ecg.resting import edits
 from sonocor.ecg.resting.codes import Code
 from sonocor.ecg.resting.reading import read
+from sonocor.ecg.resting.wording import not_assessed
 from sonocor.ecg.result import BeatClass, Span
 from sonocor.formats.ecg import read_ecg
 from sonocor.formats.recorder import Recorder
@@ -18,19 +19,14 @@ from sonocor.training.resting_network.evaluation import (
     TERRITORIES,
     Scored,
     with_arms_swapped,
-    with_st_raised,
 )
-from support.resting import cart, changed, codes, patient, phantom, reading_of, urgent
-
-
-def raised(recording, leads, mv):
-    return with_st_raised(recording, analyse(recording).resting, leads, mv)
+from support.resting import cart, changed, codes, patient, phantom, raised, reading_of, urgent
 
 
 def test_a_normal_ecg_has_its_rhythm_and_nothing_else(data):
     state = analyse(cart(data))
     reading = read(state, History())
-    assert (codes(reading), reading.not_assessed) == (["sinus_bradycardia"], ())
+    assert (codes(reading), reading.gaps) == (["sinus_bradycardia"], ())
     assert reading.probabilities["NORM"] > 0.7
     assert not MODALITY.unfinished(state, History())
 
@@ -92,7 +88,7 @@ def test_no_adult_criterion_is_used_on_a_child():
     by_file = replace(recording, recorder=Recorder(age_years=4))
     for child in reading_of(recording, patient(4)), reading_of(by_file):
         assert (codes(child), child.probabilities) == (["sinus"], {})
-        assert "child" in " ".join(child.not_assessed)
+        assert "child" in not_assessed(child)
 
 
 def test_no_voltage_or_st_criterion_is_used_without_a_calibration():
@@ -169,7 +165,7 @@ def test_a_ventricular_rhythm_is_named_and_its_shape_is_not_judged():
     edit = relabel(state, np.arange(len(state.beats)), BeatClass.V, reach=0)
     reading = read(edits.followed(recording, edit).apply(state), History())
     assert codes(reading) == ["idioventricular"]
-    assert "infarction" in " ".join(reading.not_assessed)
+    assert "Q waves" in not_assessed(reading)
 
 
 @pytest.mark.parametrize("kind", kinds_with(Trait.URGENT))

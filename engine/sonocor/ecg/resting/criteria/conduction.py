@@ -29,7 +29,7 @@ def av_conduction(seen: Evidence) -> Iterator[Statement]:
     if LONG_PR_MS < pr_ms <= LONG_PR_MS + _ERROR_MS:
         yield say(Code.PR_BORDERLINE, f"PR {pr_ms} ms, within measuring error of {LONG_PR_MS}")
     elif pr_ms > LONG_PR_MS:
-        yield say(Code.AV_BLOCK_1, f"PR {pr_ms} ms, over {LONG_PR_MS}", seen.where(bool, ["II"]))
+        yield say(Code.AV_BLOCK_1, f"PR {pr_ms} ms, over {LONG_PR_MS}", seen.among("II"))
     elif slurred := _preexcited(seen, pr_ms):
         reason = f"PR {pr_ms} ms and QRS {seen.qrs_ms} ms, with a slurred upstroke"
         yield say(Code.PREEXCITATION, reason, slurred)
@@ -42,9 +42,9 @@ def bundles(seen: Evidence) -> Iterator[Statement]:
     chances, length = seen.probabilities, f"QRS {seen.qrs_ms} ms"
     right, left = _right_pattern(seen), _left_pattern(seen)
     if chances:
-        right, left = chances["rbbb"] > _BUNDLE, chances["lbbb"] > _BUNDLE
+        right, left = chances["rbbb"] > max(_BUNDLE, chances["lbbb"]), chances["lbbb"] > _BUNDLE
     wide_s = seen.where(lambda lead: lead.s_ms >= 40, ("I", "V6"))
-    nearly = chances.get("rbbb", 0) > _SURELY and seen.qrs_ms >= WIDE_QRS_MS - _ERROR_MS
+    nearly = right and chances.get("rbbb", 0) > _SURELY and seen.qrs_ms >= WIDE_QRS_MS - _ERROR_MS
     if nearly and not seen.is_wide:
         length += f" (within measuring error of {WIDE_QRS_MS})"
     if nearly or (seen.is_wide and right):
@@ -53,13 +53,13 @@ def bundles(seen: Evidence) -> Iterator[Statement]:
         )
         yield say(Code.RBBB, f"{length}, with a late R in V1{shown}", ["V1", *wide_s])
     elif seen.is_wide and left:
-        broad = max(seen.where(bool, _LATERAL), key=lambda name: seen.leads[name].r_ms)
+        broad = max(seen.among(*_LATERAL), key=lambda name: seen.leads[name].r_ms)
         reason = (
             f"{length}, negative in V1, with an R of {seen.leads[broad].r_ms:.0f} ms in {broad}"
         )
         yield say(Code.LBBB, reason, ["V1", *seen.where(lambda lead: lead.net > 0, _LATERAL)])
     elif seen.is_wide:
-        yield say(Code.WIDE_QRS, f"{length}, 120 or more")
+        yield say(Code.WIDE_QRS, f"{length}, {WIDE_QRS_MS} or more")
     elif (
         chances["incomplete_rbbb"] > _LESSER_PATTERN
         if chances
@@ -72,18 +72,15 @@ def axis(seen: Evidence, with_lbbb: bool) -> Iterator[Statement]:
     degrees, (leftmost, rightmost) = seen.measured.axes_deg["QRS"], NORMAL_AXIS_DEG
     if degrees is None:
         return
-    reason, limbs = f"QRS axis {signed(degrees)}°", seen.where(bool, ("I", "II", "aVF"))
+    reason, limbs = f"QRS axis {signed(degrees)}°", seen.among("I", "II", "aVF")
     rs_inferior = seen.where(lambda lead: lead.r > lead.q and lead.net < 0, ("II", "III", "aVF"))
     if "fascicular_block" in seen.probabilities:
         fascicular = seen.probabilities["fascicular_block"] > _LESSER_PATTERN
     else:
         fascicular = len(rs_inferior) == 3 and degrees <= LAFB_DEG[1]
     if fascicular and not with_lbbb and LAFB_DEG[0] <= degrees < leftmost:
-        yield say(
-            Code.LAFB,
-            f"{reason}, with rS in the inferior leads",
-            [*seen.where(bool, ["aVL"]), *rs_inferior],
-        )
+        shown = f", with rS in {', '.join(rs_inferior)}" if rs_inferior else ""
+        yield say(Code.LAFB, reason + shown, [*seen.among("aVL"), *rs_inferior])
     elif degrees >= _LPFB_DEG and not with_lbbb and _posterior_pattern(seen):
         yield say(Code.LPFB, f"{reason}, with rS in I and qR in III", ("I", "III"))
     if degrees < LAFB_DEG[0]:

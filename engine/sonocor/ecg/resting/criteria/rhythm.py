@@ -21,6 +21,13 @@ EXTREME_BPM = (40, 150)
 CHILD_EXTREME_BPM = (45, 220)
 WIDE_TACHYCARDIA_BPM = 120
 
+PREVAILING = frozenset({
+    Code.SINUS, Code.SINUS_BRADYCARDIA, Code.SINUS_TACHYCARDIA, Code.SINUS_ARRHYTHMIA,
+    Code.ECTOPIC_ATRIAL, Code.AF, Code.POSSIBLE_AF, Code.FLUTTER, Code.SVT, Code.JUNCTIONAL,
+    Code.IDIOVENTRICULAR, Code.PACED,
+})  # fmt: skip
+"""None of these is ruled out where the rhythm is not determined."""
+
 _SINUS_P_DEG = (-30, 120)
 _FEWEST_PACED = 2
 _REGULAR = 0.1
@@ -40,6 +47,7 @@ _CODES = {
     EpisodeKind.ATRIAL_TACHYCARDIA: Code.SVT,
     EpisodeKind.BRADYCARDIA: Code.EXTREME_BRADYCARDIA,
     EpisodeKind.TACHYCARDIA: Code.EXTREME_TACHYCARDIA,
+    EpisodeKind.ST_SHIFT: Code.ST_SHIFT,
     EpisodeKind.UNREADABLE: Code.NO_QRS,
 }
 _ONLY_IF_FAST_OR_LONG = (
@@ -67,15 +75,6 @@ def rhythm(seen: Evidence) -> Iterator[Statement]:
             yield say(code, f"{found.counts[label]} of {found.total_beats} beats")
 
 
-def median_is_ventricular(seen: Evidence) -> bool:
-    """Whether its beats are paced or start in the ventricles: then their shape is not judged."""
-    beats, centres_s = findings(seen.state).rhythm, seen.resting.centres_s
-    if not len(centres_s) or not len(beats.times_s):
-        return False
-    nearest = np.abs(beats.times_s - centres_s[:, None]).argmin(axis=1)
-    return bool(np.mean(np.isin(beats.labels[nearest], (PACED, BeatClass.V))) > 0.5)
-
-
 def _episodes(seen: Evidence) -> Iterator[Statement]:
     """Every urgent episode, and the others that a reader of a short ECG would name."""
     groups: dict[Code, list[Episode]] = defaultdict(list)
@@ -88,8 +87,12 @@ def _episodes(seen: Evidence) -> Iterator[Statement]:
         reason = f"{episode_size(worst)}, from {worst.start_s:.1f} s"
         if len(episodes) > 1:
             reason = f"{len(episodes)} times; the worst {reason}"
-        text = {Code.PAUSE: episode_title(worst), Code.AV_BLOCK_2: worst.name}.get(code, "")
-        statement = say(code, reason, text=text, by=seen.state.analysis.model)
+        texts = {
+            Code.PAUSE: episode_title(worst),
+            Code.AV_BLOCK_2: worst.name,
+            Code.ST_SHIFT: f"Passing {worst.name}",
+        }
+        statement = say(code, reason, text=texts.get(code, ""), by=seen.state.analysis.model)
         yield replace(statement, urgent=worst.urgent, episodes=tuple(episodes))
 
 
@@ -110,6 +113,8 @@ def _prevailing(seen: Evidence, rate: int) -> Iterator[Statement]:
     spread = f"RR from {rr_ms.min():.0f} to {rr_ms.max():.0f} ms, {rate}/min"
     if found.counts[PACED] >= _FEWEST_PACED:
         yield say(Code.PACED, f"{found.counts[PACED]} of {found.total_beats} beats, {rate}/min")
+    elif prevails(state, EpisodeKind.PACED) and seen.is_wide:
+        yield say(Code.PACED, f"{rate}/min, with a QRS of {seen.qrs_ms} ms, which may be paced")
     elif prevails(state, EpisodeKind.PACED):
         yield say(Code.PACED, f"A spike before each P wave, {rate}/min", text="Atrial paced rhythm")
     if len(found.episodes[EpisodeKind.AF]):
