@@ -18,7 +18,7 @@ from sonocor.exchange.intake.analysing import Pending, about
 from sonocor.formats.ecg.leads import NoEcgChannel
 from sonocor.formats.recognise import files_of, kind_of
 from sonocor.storage.locking import unlocked
-from sonocor.study.kinds import CAROTID_EXAM, KINDS, WORKSHEET, modality, settled_kind
+from sonocor.study.kinds import CAROTID_EXAM, KINDS, modality, settled_kind
 from sonocor.study.originals import Copy
 from sonocor.study.patients import PatientInDoubt, differences
 from sonocor.study.store import Store
@@ -114,9 +114,11 @@ class Filer:
         study, store = pending.study, self._store
         if KINDS[study.kind].exam != CAROTID_EXAM:
             return None
-        members = store.worklist.of_exam(study.exam_id)
-        several = len(members) > 1 and (pending.request.together or study.exam.study_uid)
-        if several or not KINDS[study.kind].has_screen or any(m.kind == WORKSHEET for m in members):
+        if known := store.worklist.worksheet(study.exam_id):
+            return known
+        gathered = pending.request.together or study.exam.study_uid
+        several = gathered and len(store.worklist.of_exam(study.exam_id)) > 1
+        if several or not KINDS[study.kind].has_screen:
             return store.worksheet_of(study.exam_id)
         return None
 

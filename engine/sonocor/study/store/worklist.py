@@ -12,6 +12,7 @@ from sonocor.storage.database import Database
 from sonocor.storage.memory import remembered
 from sonocor.storage.schema import exams, findings, patients, studies, trail
 from sonocor.study.kinds import WORKSHEET
+from sonocor.study.store.exams import has_worksheet
 from sonocor.study.store.rows import ENTRIES, EXAMS, entry_of, exam_of, finding_of
 from sonocor.study.store.search import holding_words
 from sonocor.study.worklist import Entry, Exam, TrailLine
@@ -88,6 +89,10 @@ class Worklist:
         """The studies that a clinician has given a class for training."""
         query = ENTRIES.where(studies.c.kind == kind, studies.c.label != "", ~studies.c.binned)
         return self._entries(query.order_by(studies.c.added_at))
+
+    def worksheet(self, exam_id: str) -> str | None:
+        with self.database.reading() as db:
+            return db.scalar(select(studies.c.id).where(has_worksheet(exam_id)))
 
     def made_from(self, fingerprint: str, kind: str | None) -> list[Entry]:
         with self.database.reading() as db:
