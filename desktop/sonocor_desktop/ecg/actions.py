@@ -46,6 +46,11 @@ class Actions:
             self._checks[action] = checked
         return action
 
+    def add_menu(self, parent: QMenu, title: str, need: Condition) -> QMenu:
+        menu = parent.addMenu(title)
+        self._needs[menu.menuAction()] = need
+        return menu
+
     def update(self) -> None:
         for action, need in self._needs.items():
             action.setEnabled(bool(need()))

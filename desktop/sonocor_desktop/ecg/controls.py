@@ -171,10 +171,10 @@ class Controls:
             key = _STRETCH_KEYS.get(kind, "")
             self._add(menu, f"Mark as {kind.noun}", partial(self._do.mark, kind), key, has_span)
             if kind.subtypes and kind is not EpisodeKind.UNREADABLE:
-                types = menu.addMenu(f"Mark as a type of {kind.noun}")
+                types = self.actions.add_menu(menu, f"Mark as a type of {kind.noun}", has_span)
                 for each in kind.subtypes:
                     self._add(types, each.label, partial(self._do.mark, kind, each), (), has_span)
-        clearing = menu.addMenu("Clear")
+        clearing = self.actions.add_menu(menu, "Clear", has_span)
         for kind in marks.MARKABLE:
             key = f"Shift+{_STRETCH_KEYS[kind]}" if kind in _STRETCH_KEYS else ""
             self._add(clearing, f"Clear {kind.noun}", partial(self._do.clear, kind), key, has_span)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from datetime import date, datetime, time
 
+from PySide6.QtCore import QDate, QTime
 from PySide6.QtGui import QKeySequence, QShortcut, QTextCursor
-from PySide6.QtWidgets import QCheckBox, QDateTimeEdit
+from PySide6.QtWidgets import QCheckBox, QDateEdit, QTimeEdit
 
 from sonocor.core.errors import SonocorError
 from sonocor.ecg import report_edits
@@ -38,6 +39,7 @@ class DiaryPanel(Pane):
             title.setContentsMargins(10, 4, 6, 0)
         self.setLayout(column(*titles, self.entries, spacing=2))
         self.setFocusProxy(self.entries)
+        desk.restyled.connect(self.renew)
         self.entries.chosen.connect(self._go)
         self.entries.doubleClicked.connect(self.change_entry)
 
@@ -116,10 +118,13 @@ class DiaryPanel(Pane):
         desk, old = self.desk, self.desk.clock.started_at
         note = "When the recorder was started, by the clock that the patient's diary follows."
         dialog = FormDialog(self, "Start of the recording", note=note)
-        field = QDateTimeEdit(calendarPopup=True, displayFormat="dd MMM yyyy  HH:mm:ss")
-        field.setDateTime(old or datetime.combine(desk.day or date.today(), time(9)))  # type: ignore[arg-type]
-        field.setCurrentSection(QDateTimeEdit.Section.HourSection)
-        dialog.form.addRow("&Started", field)
+        shown = old or datetime.combine(desk.day or date.today(), time(9))
+        hour, day = QTimeEdit(displayFormat="HH:mm:ss"), QDateEdit(displayFormat="dd MMM yyyy")
+        hour.setTime(QTime(shown.hour, shown.minute, shown.second))
+        day.setDate(QDate(shown.year, shown.month, shown.day))
+        day.setCalendarPopup(True)
+        dialog.form.addRow("&Time", hour)
+        dialog.form.addRow("&Date", day)
         pressed_s = {mark.time_s for mark in desk.recording.marks}
         typed = [entry for entry in self._state.diary if entry.time_s not in pressed_s]
         keep = QCheckBox("Typed diary entries keep their times of day")
@@ -128,8 +133,10 @@ class DiaryPanel(Pane):
         keep.setVisible(bool(typed))
 
         def commit() -> None:
-            started_at = field.dateTime().toPython()
-            assert isinstance(started_at, datetime)
+            on, at = day.date(), hour.time()
+            started_at = datetime(
+                on.year(), on.month(), on.day(), at.hour(), at.minute(), at.second()
+            )
             edit = report_edits.set_start(self._state, started_at, typed * keep.isChecked())
             if desk.do(lambda _: edit):
                 self._set_day(started_at.date())

@@ -25,11 +25,12 @@ _CRITERIA = {
     "sustained_s": ("&Sustained, from", " s", 5.0, 120.0),
     "af_s": ("&AF lasts at least", " s", 0.0, 3600.0),
     "extreme_bradycardia_bpm": ("Urgent rate, u&nder", " /min", 15.0, 60.0),
-    "extreme_bradycardia_s": ("&Lasting", " s", 0.0, 3600.0),
+    "extreme_bradycardia_s": ("", " s", 0.0, 3600.0),
     "extreme_tachycardia_bpm": ("Urgent rate, &over", " /min", 120.0, 300.0),
-    "extreme_tachycardia_s": ("Lastin&g", " s", 0.0, 3600.0),
+    "extreme_tachycardia_s": ("", " s", 0.0, 3600.0),
     "st_shift_mv": ("ST s&hift, from", " mV", 0.1, 0.5),
 }
+"""Each one's title, unit and limits. One with no title is how long the one before must last."""
 
 
 class MethodPanel(Pane):
@@ -86,14 +87,21 @@ class MethodPanel(Pane):
         dialog = FormDialog(
             self, "Event criteria", note="These hold for this study, and its report prints them."
         )
-        boxes = {}
+        boxes: dict[str, QDoubleSpinBox] = {}
         for name, (title, unit, least, most) in _CRITERIA.items():
             fine = most <= 10
             boxes[name] = QDoubleSpinBox(
                 suffix=unit, decimals=int(fine), minimum=least, maximum=most
             )
             boxes[name].setSingleStep(0.1 if fine else 5)
-            dialog.form.addRow(title, boxes[name])
+            if title:
+                line, caption = row(boxes[name]), label(title)
+                caption.setBuddy(boxes[name])
+                dialog.form.addRow(caption, line)
+            else:
+                boxes[name].setPrefix("for ")
+                boxes[name].setAccessibleName("Lasting")
+                line.addWidget(boxes[name])
 
         def show(criteria: Criteria) -> None:
             for name, value in asdict(criteria).items():

@@ -245,6 +245,8 @@ class Paper(QWidget):
                     continue
                 taken.append(room)
                 bar.moveTop(room.top())
+                behind = QRectF(bar.left(), room.top() + 3, ink.width_of(title, bold=True) + 3, 15)
+                painter.fillRect(behind, ink.tint(ink.paper_colours()[0], 0.6))
                 ink.text(painter, bar.left() + 1, room.top() + 15, title, colour, bold=True)
             painter.fillRect(bar, colour)
         bottom = self.height() - BOTTOM

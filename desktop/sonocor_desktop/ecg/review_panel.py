@@ -117,6 +117,8 @@ class ReviewPanel(QWidget):
         detail, verb = "Space accepts, and R rejects the selected strip.", "Accept" + " all" * many
         if len(topic) > len(topic.claims):
             detail = "The worst come first. Space accepts them all; R rejects the selected one."
+        if topic.episodes and topic.episodes.kind is EpisodeKind.PAUSE:
+            detail = "Space accepts, and R rejects. If a beat was missed, I inserts it."
         if topic not in flow.waiting:
             detail, verb = "Accepted. Space goes on.", "Next"
         answers: list[Answer] = [(verb, flow.accept)]

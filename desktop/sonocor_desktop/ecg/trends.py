@@ -203,7 +203,8 @@ class WavePlot(TimePlot):
         self.shade(painter, found, EpisodeKind.ST_SHIFT, EpisodeKind.UNREADABLE)
         shown = slice(*np.searchsorted(panel.times_s, self.x_range))
         times_s, right = panel.times_s[shown], self.area.right()
-        for (name, series), colour in zip(panel.series.items(), theme.SERIES, strict=False):
+        colours = (ink.label_colours()[each] for each in (BeatClass.S, BeatClass.V, BeatClass.Q))
+        for (name, series), colour in zip(panel.series.items(), colours, strict=False):
             if len(times_s):
                 places, thin = display.thinned(series[None, shown], self.width())
                 x = self.x_of(np.interp(places, np.arange(len(times_s)), times_s))

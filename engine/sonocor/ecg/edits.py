@@ -35,7 +35,7 @@ def relabel(
     if len(indices) == 1:
         which = f"the beat at {state.clock.time(state.time_s(indices[0]))}"
     description = f"Label {which} as {'artefact' if label == ARTEFACT else LETTERS[label]}"
-    if reach:
+    if reach and len(indices):
         spread = review.spread(replace(state, beats=beats), typical(state, indices))
         changed = spread.labels != beats.labels
         if np.count_nonzero(spread.set_by[changed]) <= reach * len(beats):

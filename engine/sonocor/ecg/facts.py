@@ -179,7 +179,8 @@ def _ectopy(found: EcgFindings, label: BeatClass) -> list[Fact]:
     remark = f" ({fast:,} {patterns.fast.label})" if fast or not hidden else ""
     lines.append(_number(found, "Runs", patterns.run, remark))
     if len(runs):
-        lines += _worst("Longest run", runs.longest()), _worst("Fastest run", runs.fastest())
+        lines.append(_worst("Longest run", runs.longest()))
+        lines += [_worst("Fastest run", runs.fastest())] * (runs.fastest() != runs.longest())
     return lines
 
 
@@ -225,6 +226,7 @@ def _variability(found: EcgFindings) -> list[Fact]:
 
 
 def _recording(found: EcgFindings) -> list[Fact]:
+    lost = EpisodeKind.UNREADABLE
     others = {
         "Fusion beats": found.counts[BeatClass.F],
         "Unclassified": found.counts[BeatClass.Q],
@@ -233,7 +235,7 @@ def _recording(found: EcgFindings) -> list[Fact]:
     return [
         Fact("Duration", length(found.state.duration_s)),
         Fact("Readable", percent(found.readable_pct)),
-        _total(found, "Unreadable", EpisodeKind.UNREADABLE),
+        *[_total(found, lost.label, lost)] * bool(len(found.episodes[lost])),
         Fact("Beats counted", f"{found.total_beats:,}"),
         *(Fact(name, f"{number:,}") for name, number in others.items() if number),
     ]

@@ -72,7 +72,7 @@ class EcgModality(Modality[Recording, EcgState]):
         if is_short(source):
             return f"Resting ECG, {count(len((state.resting or source).leads), 'lead')}"
         hours = state.duration_s / 3600
-        if hours < 1.5:
+        if hours < 1.95:
             return f"Holter, {hours * 60:.0f} min"
         return f"Holter, {hours:.0f} h" if hours < 73 else f"Holter, {hours / 24:.0f} days"
 

@@ -2,7 +2,7 @@
 
 from sonocor.ecg import facts
 from sonocor.ecg.claims import diary
-from sonocor.ecg.claims.gravity import by_name, is_notable
+from sonocor.ecg.claims.gravity import by_name, is_notable, reported_name
 from sonocor.ecg.claims.underlying import SINUS, UNNAMED, sinus_rates, underlying
 from sonocor.ecg.clock import length
 from sonocor.ecg.episodes import Episodes
@@ -37,8 +37,8 @@ def draft(state: EcgState) -> str:
     ]
     if not found.too_few_beats:
         ectopy = _ectopy(found, BeatClass.V) + _ectopy(found, BeatClass.S) + _other_beats(found)
-        paragraphs.append(_rates(found) + ectopy + _denials(found))
-        paragraphs[-1] += filter(None, [intervals_text(state)])
+        intervals = intervals_text(state)
+        paragraphs += _rates(found) + ectopy, _denials(found), [intervals] * bool(intervals)
     paragraphs += [[f"Diary: {diary.symptoms(state)}"] * bool(state.diary), [not_assessed(state)]]
     return "\n".join(" ".join(sentences) for sentences in paragraphs if sentences)
 
@@ -75,7 +75,8 @@ def main_finding(state: EcgState) -> tuple[str, bool]:
     if groups := [group for group in by_name(found) if is_notable(group[0])]:
         first, *others = groups
         named = max(sum(group[0].urgent for group in others), _ALSO_NAMED)
-        names = [in_sentence(group[0].name).replace(", ", " ") for group in others[:named]]
+        names = [in_sentence(reported_name(found, group)) for group in others[:named]]
+        names = [name.replace(", ", " ") for name in names]
         names += ["lesser findings"] * (len(others) > named)
         also = f" Also {listed(names)}." if names else ""
         return _sentence(found, first) + also, first[0].urgent
@@ -128,7 +129,10 @@ def urgent_text(state: EcgState) -> str:
 def intervals_text(state: EcgState) -> str:
     """Such as "Median PR 170 ms, median QRS 90 ms, QT 380 ms.", or nothing."""
     measured = ", ".join(f"{fact.name} {fact.value}" for fact in facts.intervals(state))
-    return f"{measured.replace(', Median', ', median')}." if measured else ""
+    if not measured:
+        return ""
+    unpaced = "Median" in measured and len(findings(state).episodes[EpisodeKind.PACED])
+    return f"{measured.replace(', Median', ', median')}{', of unpaced beats' * bool(unpaced)}."
 
 
 def _has_a_sentence(found: EcgFindings, group: Episodes) -> bool:
@@ -150,11 +154,12 @@ def _sentence(found: EcgFindings, group: Episodes) -> str:
     share_pct = min(100 * group.total_s / (found.rhythm.readable_s or 1), 100)
     told = Trait.BURDEN in traits and share_pct >= _LEAST_TOLD_PCT
     share = f"{percent(share_pct)} of the time; " * told
+    name = reported_name(found, group)
     if len(group) == 1:
-        return f"{longest.name}: {share}{worst}."
+        return f"{name}: {share}{worst}."
     if Trait.BY_BEATS in traits and (fastest := group.fastest()) != longest:
         worst += f"; fastest {whole(fastest.rate_bpm, '/min')}"
-    return f"{longest.name}: {share}{len(group):,} episodes, longest {worst}."
+    return f"{name}: {share}{len(group):,} episodes, longest {worst}."
 
 
 def _rates(found: EcgFindings) -> list[str]:

@@ -129,7 +129,7 @@ def test_strips_are_arranged_on_screen_and_print_so(page, keys, fill_in):
 
 def test_the_start_is_set_and_the_diary_typed_by_the_clock(page, keys, answer):
     start = datetime(2026, 12, 23, 23, 58)
-    answer(lambda dialog: dialog.findChild(QDateTimeEdit).setDateTime(start))
+    answer(lambda dialog: [each.setDateTime(start) for each in dialog.findChildren(QDateTimeEdit)])
     page.controls.actions["Set the start time…"].trigger()
     assert page.history.day == start.date()
     typed = "24/12/2026 00:02 Faint <b>\n23:59 Tired"

@@ -9,6 +9,7 @@ from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait
 from sonocor.ecg.result import BeatClass, Span
 from sonocor.ecg.state import ChosenStrip, EcgState
 from sonocor.formats.ecg import read_ecg
+from sonocor.formats.recording import EventMark
 from support import long_ecg
 from support.known_ecg import state_of
 
@@ -206,3 +207,30 @@ def test_false_sinus_rhythm_between_episodes_of_af_is_put_right_in_one_step():
     state = verdict.edit().apply(state)
     assert summary.rhythm_text(state).startswith("Atrial fibrillation throughout.")
     assert "inus" not in " ".join(titles(state)) + summary.draft(state)
+
+
+def test_a_lesser_pause_is_never_called_the_longest():
+    rr_s = np.ones(400)
+    rr_s[[100, 200, 300]] = 2.2, 4, 2.4
+    state = state_of("N" * 400, rr_s)
+    assert "Shorter pause: 2 episodes, longest 2.4 s" in summary.draft(state)
+    assert "Pause, 2.4 s (the longest of the rest)" in titles(state)
+
+
+def test_the_main_finding_prints_first_though_a_diary_entry_shows_it(state):
+    state = report_edits.add_entries(state, [EventMark(210, "Faint")]).apply(state)
+    assert titles(state)[0].startswith("“Faint” at 00:03:30: VT (5 beats")
+
+
+def test_af_that_ends_in_a_pause_has_its_beats_on_the_strip():
+    state = state_of("N" * 400, np.r_[np.ones(200), 4, np.ones(199)], af=[(50, 204.6)])
+    strip = strips.strip_of(state, topic(state, "Atrial fibrillation").claims[1])
+    assert strip.start_s < 199 < 204.6 < strip.end_s
+
+
+def test_a_wide_tachycardia_is_called_vt_in_one_step():
+    state = state_of("N" * 1000, 0.4, wide_tachycardia=[(100, 160)])
+    wide = findings(state).episodes[EpisodeKind.WIDE_TACHYCARDIA]
+    assert [each.name for each in findings(ruled(state, wide, "Ventricular")).urgent] == [
+        "Sustained VT"
+    ]

@@ -108,7 +108,9 @@ def test_a_faint_written_to_the_minute_gets_the_vt_before_it_and_that_strip(data
     assert (faint.episode.name, diary.offset(faint.episode, faint.entry)) == ("VT", "34 s before")
     assert faint.episode.rate_bpm == pytest.approx(200, abs=1)
     assert tired.event == "No event found"
-    assert diary.symptoms(state).startswith("“Nearly fainted” at 11:21: VT, 34 s before. 1 more")
+    assert diary.symptoms(state).startswith(
+        "“Nearly fainted” at 11:21: VT (9 beats, 200/min), 34 s before."
+    )
     (strip,) = (each for each in strips.printed(state) if "Nearly fainted" in each.title)
     shown = state.beats.labels[state.between(strip.start_s, strip.end_s)]
     assert np.count_nonzero(shown == BeatClass.V) >= faint.episode.beats
@@ -120,7 +122,7 @@ def test_the_worst_event_is_named_and_not_the_nearest():
     rr_s[750] = 5
     state = state_of(pattern, rr_s)
     assert diary.rhythm_at(state, 500).startswith(
-        "Long pause (5.0 s), 4 min 8 s after; also SVT, at the time. At the"
+        "Long pause (5.0 s), 4 min 8 s after; also SVT (4 beats, 150/min), at the time."
     )
     assert diary.rhythm_at(state, 400).startswith("SVT (4 beats, 150/min), 1 min 40 s after")
     assert diary.rhythm_at(state, 90) == "No event found. At the time: sinus rhythm, 60/min"
@@ -131,7 +133,7 @@ def test_a_pause_at_the_entry_comes_before_af_that_ended_minutes_earlier():
     rr_s[700] = 2.8
     state = state_of("N" * 1000, rr_s, af=[(300, 520)])
     assert diary.rhythm_at(state, 705).startswith(
-        "Pause (2.8 s), 5 s before; also atrial fibrillation, ending 3 min 5 s before."
+        "Pause (2.8 s), 5 s before; also atrial fibrillation (3 min 40 s, 60/min), ending 3 min 5 s"
     )
 
 

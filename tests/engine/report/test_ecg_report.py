@@ -160,7 +160,7 @@ def test_slow_runs_do_not_push_vt_out_of_the_table():
     pattern = ("N" * 30 + "V" * 9) * 12 + "NNNVVVN"
     rr_s = np.r_[np.ones(len(pattern) - 4), 0.3, 0.3, 0.3, 1]
     (table,) = blocks_of(holter_section(*known(pattern, rr_s), History()), Table)
-    assert [row[:2] for row in table.rows] == [("VT", "1"), ("V run", "12")]
+    assert [row[:2] for row in table.rows] == [("VT", "1"), ("Slower V run", "12")]
 
 
 def test_strips_print_rr_intervals_a_minute_of_context_and_the_chosen_filter():

@@ -59,15 +59,15 @@ class Match:
     @property
     def event(self) -> str:
         if self.episode:
-            when = offset(self.episode, self.entry)
-            return f"{self.episode.name} ({episode_size(self.episode)}), {when}"
+            return self._told(self.episode)
         return f"Cannot be assessed: {self.hidden_by}" if self.hidden_by else "No event found"
 
     @property
     def also(self) -> str:
-        if self.other is None:
-            return ""
-        return f"; also {in_sentence(self.other.name)}, {offset(self.other, self.entry)}"
+        return f"; also {in_sentence(self._told(self.other))}" if self.other else ""
+
+    def _told(self, episode: Episode) -> str:
+        return f"{episode.name} ({episode_size(episode)}), {offset(episode, self.entry)}"
 
 
 def offset(episode: Episode, entry: EventMark) -> str:
@@ -96,16 +96,16 @@ def symptoms(state: EcgState) -> str:
     if not every:
         return "No diary entry was recorded."
     hits = [(each, each.arrhythmia) for each in every if each.arrhythmia]
-    gravest: dict[str, tuple[Match, Episode]] = {}
-    for each, episode in sorted(hits, key=lambda pair: gravity(pair[1])):
+    gravest: dict[str, Match] = {}
+    for each, _ in sorted(hits, key=lambda pair: gravity(pair[1])):
         if len(gravest) < _QUOTED:
-            gravest.setdefault(each.entry.text.casefold(), (each, episode))
+            gravest.setdefault(each.entry.text.casefold(), each)
     sentences = [
         f"“{each.entry.text}” at {entry_time(state.clock, each.entry)}: "
-        f"{in_sentence(episode.name)}, {offset(episode, each.entry)}{each.also}."
-        for each, episode in gravest.values()
+        f"{in_sentence(each.event)}{each.also}."
+        for each in gravest.values()
     ]
-    quoted = [each for each, _ in gravest.values()]
+    quoted = list(gravest.values())
     rest = Counter(_in_brief(each) for each in every if each not in quoted)
     if rest:
         total, told = rest.total(), [f"{number:,} {how}" for how, number in rest.most_common()]

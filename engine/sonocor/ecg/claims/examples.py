@@ -9,6 +9,7 @@ import numpy as np
 from sonocor.ecg import spans
 from sonocor.ecg.claims import diary
 from sonocor.ecg.claims.claim import ROW_S, Claim, Printing, at, example, has_edges
+from sonocor.ecg.claims.gravity import is_the_rest
 from sonocor.ecg.claims.underlying import rate_extremes, underlying
 from sonocor.ecg.episodes import Episode, Episodes
 from sonocor.ecg.findings import EcgFindings
@@ -21,6 +22,9 @@ LONGEST = 3
 """How many of the longest episodes are quoted, of an urgent name or one whose edges matter."""
 DIARY_STRIPS_ALIKE = 3
 """How many diary entries with the same finding get a strip. All with an urgent one do."""
+
+_BEATS_AT_AN_EDGE = 3
+_EDGE_REACH_S = ROW_S / 2 - 0.3
 
 
 def worst(found: EcgFindings, group: Episodes) -> list[Claim]:
@@ -36,10 +40,10 @@ def worst(found: EcgFindings, group: Episodes) -> list[Claim]:
             remarks.setdefault(group.fastest(), []).append("fastest")
         elif group.kind.family is Family.CONDUCTION and np.isfinite(group.rate_bpm).any():
             remarks.setdefault(group[int(np.nanargmin(group.rate_bpm))], []).append("slowest")
-    claims = []
+    claims, rest = [], is_the_rest(found, group)
     for episode, own in remarks.items():
-        printing = _printing(episode, ["longest"] if len(group) == 1 else own)
-        remark = f"the {' and '.join(own)}" if own else ""
+        printing = _printing(episode, ["longest"] if len(group) == 1 else own, rest)
+        remark = f"the {' and '.join(own)}{' of the rest' * rest}" if own else ""
         edges = list(_edges(found, episode, remark, printing)) if has_edges(group.kind) else []
         claims += edges or [example(episode, remark, printing)]
     return claims
@@ -57,7 +61,8 @@ def of_rhythm_and_rate(found: EcgFindings) -> Iterator[Claim]:
     if usual:
         rate_bpm = found.rhythm.mean_bpm_between(usual.time_s - ROW_S, usual.time_s + ROW_S)
         title = f"Underlying {in_sentence(usual.name)}, {whole(rate_bpm, '/min')}"
-        if (waves := found.wave_trend) and np.isfinite(waves.qtcf_ms).any():
+        waves = None if usual.kind is EpisodeKind.PACED else found.wave_trend
+        if waves and np.isfinite(waves.qtcf_ms).any():
             title += f" (median QTcF {np.nanmedian(waves.qtcf_ms):.0f} ms)"
         yield at("underlying rhythm", usual.time_s, title, Printing.IF_ROOM)
     mostly_sinus = bool(usual and not usual.kind and any(each.sinus for each in extremes))
@@ -116,9 +121,9 @@ def of_diary(found: EcgFindings, entries: tuple[EventMark, ...]) -> Iterator[Cla
         )
 
 
-def _printing(episode: Episode, remarks: list[str]) -> Printing:
+def _printing(episode: Episode, remarks: list[str], the_rest: bool) -> Printing:
     slow_run = Trait.BY_BEATS in episode.kind.traits and episode.subtype is None
-    lesser = slow_run or episode.kind is EpisodeKind.POSSIBLE_AF
+    lesser = the_rest or slow_run or episode.kind is EpisodeKind.POSSIBLE_AF
     if ("longest" in remarks and not lesser) or ("fastest" in remarks and episode.urgent):
         return Printing.ALWAYS
     return Printing.IF_ROOM if remarks else Printing.NEVER
@@ -135,7 +140,14 @@ def _edges(
     for edge, time_s in ("Onset", episode.start_s), ("End", episode.end_s):
         if np.abs(readable - time_s).min(initial=np.inf) > ROW_S / 4:
             title = f"{edge} of {episode.kind.noun}, {size}"
-            about = Span(time_s, time_s)
-            yield Claim(
-                f"{episode.kind} {edge.lower()}", about, title, time_s, 1, episode, printing
-            )
+            role, centre_s = f"{episode.kind} {edge.lower()}", _showing_both(found, episode, time_s)
+            yield Claim(role, Span(time_s, time_s), title, centre_s, 1, episode, printing)
+
+
+def _showing_both(found: EcgFindings, episode: Episode, edge_s: float) -> float:
+    """The middle of a strip with the edge and, across any pause, a few of the episode's beats."""
+    times_s = found.rhythm.times_s
+    own_s = times_s[slice(*np.searchsorted(times_s, [episode.start_s, episode.end_s]))]
+    away_s = np.sort(np.abs(own_s - edge_s))[:_BEATS_AT_AN_EDGE].max(initial=0)
+    shift_s = float(np.clip(away_s - _EDGE_REACH_S, 0, _EDGE_REACH_S))
+    return edge_s + (shift_s if edge_s == episode.start_s else -shift_s)

@@ -10,6 +10,11 @@ from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait
 
 _LESSER_URGENT = (Subtype.VT, Subtype.NO_QRS)
 """These come after the other urgent names, whatever the order of their kinds."""
+_THE_REST = {
+    EpisodeKind.PAUSE: "Shorter pause",
+    EpisodeKind.V_RUN: "Slower V run",
+    EpisodeKind.S_RUN: "Slower S run",
+}
 _PLACES = {each: place for place, each in enumerate((*EpisodeKind, *Subtype))}
 
 
@@ -45,6 +50,17 @@ def gravity(episode: Episode) -> tuple[int, ...]:
 def is_notable(episode: Episode) -> bool:
     """Whether it could be a report's main finding."""
     return episode.urgent or Trait.ONE_BY_ONE in episode.kind.traits
+
+
+def is_the_rest(found: EcgFindings, group: Episodes) -> bool:
+    """Whether these are the plain pauses or runs of a recording that has graver ones too."""
+    plain = group.kind in _THE_REST and group[0].subtype is None
+    return plain and bool(found.episodes[group.kind].subtypes.any())
+
+
+def reported_name(found: EcgFindings, group: Episodes) -> str:
+    """A group's name, so that it cannot be read as more than it is."""
+    return _THE_REST[group.kind] if is_the_rest(found, group) else group[0].name
 
 
 def alike(found: EcgFindings, episode: Episode) -> Episodes:

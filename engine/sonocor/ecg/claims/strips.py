@@ -91,7 +91,8 @@ def title_at(state: EcgState, centre_s: float) -> str:
 
 
 def _worth_printing(state: EcgState) -> list[Claim]:
-    """A place is printed once. The diary comes first, as its titles also name the event."""
+    """A place is printed once. The diary's strip is chosen, as its title also names the event,
+    and stands where that event's would."""
     every = [claim for topic in topics(state) for claim in topic.claims]
     in_diary = [claim for topic in topics(state) if topic.name == DIARY for claim in topic.claims]
     chosen: list[Claim] = []
@@ -100,7 +101,8 @@ def _worth_printing(state: EcgState) -> list[Claim]:
             room = printing is Printing.ALWAYS or sum(each.rows for each in chosen) < USUAL_STRIPS
             if claim.printing is printing and room and not any(_shows(c, claim) for c in chosen):
                 chosen.append(claim)
-    return [claim for claim in every if claim in chosen]
+    wanted = [claim for claim in every if claim.printing is Printing.ALWAYS or claim in chosen]
+    return sorted(chosen, key=lambda own: [_shows(own, claim) for claim in wanted].index(True))
 
 
 def _shows(one: Claim, other: Claim) -> bool:

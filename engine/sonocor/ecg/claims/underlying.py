@@ -139,7 +139,5 @@ def _setting(found: EcgFindings, time_s: float) -> str:
 def _plain_name(found: EcgFindings) -> str:
     """A rhythm is called sinus only if AF was ruled out, and its beats are known."""
     unknown = found.counts[BeatClass.Q] > found.counts[BeatClass.N]
-    hidden = EpisodeKind.AF in found.unassessed and (
-        found.too_few_beats or found.visibility.hides_when_readable(EpisodeKind.AF)
-    )
+    hidden = found.too_few_beats or found.visibility.hides_when_readable(EpisodeKind.AF)
     return UNNAMED if unknown or hidden else SINUS

@@ -15,7 +15,7 @@ from sonocor.ecg.episodes import Episode
 from sonocor.ecg.kinds import EpisodeKind, Subtype
 from sonocor.ecg.result import BeatClass, Span
 from sonocor.ecg.rules.ectopy import beat_class
-from sonocor.ecg.state import LABEL_NAMES, EcgState
+from sonocor.ecg.state import ARTEFACT, LABEL_NAMES, EcgState
 from sonocor.ecg.wording import count
 
 _BEAT_S = 0.2
@@ -70,6 +70,8 @@ def on_episodes(state: EcgState, episodes: Sequence[Episode]) -> list[Verdict]:
             for subtype in kind.subtypes
             if subtype is not episodes[0].subtype
         ]
+    if kind is EpisodeKind.WIDE_TACHYCARDIA:
+        verdicts.append(_as_vt(state, episodes))
     too_brief = max(episode.duration_s for episode in episodes) < state.criteria.af_s
     for other in *kind.displaces, *_MISTAKEN_FOR.get(kind, ()):
         if other is not EpisodeKind.AF or not too_brief:
@@ -128,13 +130,22 @@ def _on_lost_signal(first: Episode, where: list[Span]) -> Iterator[Verdict]:
 
 
 def _other_labels(state: EcgState, episodes: Sequence[Episode]) -> Iterator[Verdict]:
-    if not (label := beat_class(episodes[0].kind)):
-        return
-    indices = ectopic_beats(state, episodes)
-    for other in BeatClass.N, BeatClass.S, BeatClass.V:
-        if other is not label:
-            words = f"{LABEL_NAMES[other]}: label {count(len(indices), 'beat')} {other.name}"
-            yield Verdict(words, partial(edits.relabel, state, indices, other, reach=0))
+    if label := beat_class(episodes[0].kind):
+        indices = ectopic_beats(state, episodes)
+        for other in BeatClass.N, BeatClass.S, BeatClass.V:
+            if other is not label:
+                yield _labelled(state, indices, other)
+
+
+def _as_vt(state: EcgState, episodes: Sequence[Episode]) -> Verdict:
+    """A wide tachycardia whose beats are V is told as VT."""
+    within = np.concatenate([state.between(each.start_s, each.end_s) for each in episodes])
+    return _labelled(state, within[state.beats.labels[within] != ARTEFACT], BeatClass.V)
+
+
+def _labelled(state: EcgState, indices: NDArray[np.intp], label: BeatClass) -> Verdict:
+    words = f"{LABEL_NAMES[label]}: label {count(len(indices), 'beat')} {label.name}"
+    return Verdict(words, partial(edits.relabel, state, indices, label, reach=0))
 
 
 def _widened(state: EcgState, where: Sequence[Span]) -> tuple[Span, ...]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sonocor.core.modality import Related
 from sonocor.ecg import comparison, spans
 from sonocor.ecg.claims import diary, examples
-from sonocor.ecg.claims.gravity import by_name, is_notable
+from sonocor.ecg.claims.gravity import by_name, is_notable, reported_name
 from sonocor.ecg.clock import DAY_S, Clock, length
 from sonocor.ecg.findings import EcgFindings
 from sonocor.ecg.kinds import EpisodeKind, Trait
@@ -50,7 +50,7 @@ def episodes(found: EcgFindings) -> Table:
                 f"{clock.time(each.start_s)} ({episode_size(each)})" for each in quoted if each
             )
             total = f"{len(group):,}", length(group.total_s)
-            rows.append((group[0].name, *total, "; ".join(worst)))
+            rows.append((reported_name(found, group), *total, "; ".join(worst)))
     return Table(("Episode", "Number", "In all", "Longest, and fastest or slowest"), tuple(rows), 4)
 
 
