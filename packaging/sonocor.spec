@@ -36,7 +36,7 @@ UNUSED_FILES = (
 # These carry debugging symbols. Others, which their wheels have patched, do not survive `strip`.
 STRIPPED = (
     "libpython*", "python3*/lib-dynload/*", "typst/*.so", "_libjpeg*", "_CharLS*", "_openjpeg*",
-    "sqlalchemy/*/*.so", "cryptography/hazmat/bindings/*.so", "pydantic_core/*.so", "yaml/*.so",
+    "sqlalchemy/*/*.so", "cryptography/hazmat/bindings/*.so", "yaml/*.so",
     "av/**/*.so", "scipy/optimize/_highspy/*.so", "pypdfium2_raw/*.so", "_miniaudio*",
 )
 WITH_METADATA = "pylibjpeg pylibjpeg-libjpeg pylibjpeg-openjpeg pynetdicom emd keyring".split()
