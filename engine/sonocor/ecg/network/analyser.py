@@ -19,8 +19,9 @@ from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
 from sonocor.ecg.network.atria import Evidence, atrial_rhythms
 from sonocor.ecg.network.chunks import ByBeat, ByTick, Chunk, Chunks, Events, Networks
 from sonocor.ecg.network.drift import is_drift
-from sonocor.ecg.network.files import CONTEXT_NET, RHYTHM_NET, SIGNAL_NET
+from sonocor.ecg.network.files import CONTEXT_NET, IN_BYTES, IN_FLOATS
 from sonocor.ecg.network.labels import recount
+from sonocor.ecg.network.logits import Reader
 from sonocor.ecg.network.shapes import group, shape_vectors
 from sonocor.ecg.network.stretches import GAP_S, unreadable_rows, vf_rows
 from sonocor.ecg.result import BeatAnalysis, BeatClass, WaveTrend
@@ -31,7 +32,7 @@ from sonocor_resources import MODELS
 NAME, VERSION = "Sonocor beat network", "2"
 
 _MOST_THREADS = 4
-_POOLED_FROM_S = 4 * 3600
+_LONG_S = 4 * 3600
 _KEPT_BYTES = 24 << 20
 _SAME_BEAT_S, _SAME_SPIKE_S = 0.1, 0.03
 _SUSTAINED_S, _MOST_OF_A_STRIP = 30.0, 0.6
@@ -43,10 +44,13 @@ _Part = TypeVar("_Part", ByBeat, ByTick, Evidence, Events)
 
 
 class NetworkAnalyser:
-    """Finds and labels beats, P waves and rhythms with the three networks in `folder`."""
+    """Finds and labels beats, P waves and rhythms with the three networks in `folder`.
 
-    def __init__(self, folder: Path = MODELS) -> None:
-        self._folder = folder
+    In a recording of `long_s` or more, the two that read the signal take a first look in 8 bits.
+    """
+
+    def __init__(self, folder: Path = MODELS, long_s: float = _LONG_S) -> None:
+        self._folder, self._long_s = folder, long_s
 
     def analyse(self, recording: Recording, progress: Progress = silent) -> BeatAnalysis:
         progress(0, "Finding beats")
@@ -112,9 +116,12 @@ class NetworkAnalyser:
         )
 
     def _networks(self, recording: Recording) -> Networks:
-        pooled = recording.duration_s >= _POOLED_FROM_S
-        signal, rhythm = (Network(self._folder / name, pooled) for name in (SIGNAL_NET, RHYTHM_NET))
-        return Networks(signal, rhythm, Network(self._folder / CONTEXT_NET))
+        signal, rhythm = (Network(self._folder / name) for name in IN_FLOATS)
+        reader = Reader(signal, rhythm)
+        if recording.duration_s >= self._long_s:
+            signal, rhythm = (Network(self._folder / name, pooled=True) for name in IN_BYTES)
+            reader = Reader(signal, rhythm, exact=reader)
+        return Networks(reader, Network(self._folder / CONTEXT_NET))
 
 
 def _fibrillation(

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from sonocor.classifiers.network import Floats, Network
 from sonocor.ecg import spans
-from sonocor.ecg.findings import SHORT_S
 from sonocor.ecg.network.atria import Evidence, atrial_evidence
 from sonocor.ecg.network.conditioning import (
     RATE_HZ,
@@ -25,6 +24,7 @@ from sonocor.ecg.network.conditioning import (
 from sonocor.ecg.network.detector import Detection, detect
 from sonocor.ecg.network.features import beat_features
 from sonocor.ecg.network.labels import settle
+from sonocor.ecg.network.logits import Reader
 from sonocor.ecg.network.medians import ST_STEP_S, Medians, interval_step_s
 from sonocor.ecg.network.pacing import may_hide_a_beat, pacing, sharp_deflections_s, spiked
 from sonocor.ecg.network.shapes import OUTLINE_SIZE, outline_leads, outlines
@@ -32,6 +32,7 @@ from sonocor.ecg.network.smoothing import moving_mean
 from sonocor.ecg.network.stretches import false_pauses, noisy_ticks, with_motion
 from sonocor.ecg.network.waves import Waves, cut_waves, of_usual_shape
 from sonocor.ecg.result import BeatClass
+from sonocor.ecg.state import SHORT_S
 from sonocor.ecg.trains import paced_trains, sinus_trains
 from sonocor.formats.recording import Recording
 from sonocor.transforms.softmax import softmax
@@ -46,8 +47,7 @@ _SLOWEST_HZ = 0.5
 
 @dataclass(frozen=True)
 class Networks:
-    signal: Network
-    rhythm: Network
+    reader: Reader
     context: Network
 
 
@@ -212,9 +212,7 @@ class Chunks:
 
         def look(heights: Floats) -> Detection:
             scaled = (signal / heights[:, None])[alive if alive.any() else slice(1)]
-            return detect(self.networks.signal, scaled, self.networks.rhythm).outside(
-                conditioned.dead
-            )
+            return detect(self.networks.reader, scaled).outside(conditioned.dead)
 
         heights = usable_heights(signal, self.usual_heights)
         found, a_rhythm = look(heights), _SLOWEST_HZ * signal.shape[1] / RATE_HZ

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.classifiers.network import Floats, Network, sigmoid
+from sonocor.classifiers.network import Floats, sigmoid
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal, tick_heights
+from sonocor.ecg.network.logits import FRAME, Reader
 from sonocor.transforms.softmax import softmax
-
-FRAME = 4
-"""Samples in each of the networks' answers to "is there a beat here?"."""
 
 _THRESHOLD, _SURE = 0.5, 0.9
 _P_THRESHOLD = 0.45
@@ -72,16 +70,10 @@ class Detection:
         )
 
 
-def detect(signal_net: Network, signal: Signal, rhythm_net: Network | None = None) -> Detection:
-    """Without a `rhythm_net` there are no P waves, and both opinions are the first network's."""
-    beat, label, rhythm, *features = signal_net(signal)
-    rhythm = np.pad(rhythm, ((0, 2), (0, 0)))
-    logits, p_waves = [(label, rhythm)] * 2, np.empty(0)
-    if rhythm_net is not None:
-        to_beat, to_label, to_rhythm, p_wave = rhythm_net(signal, *features)
-        beat, logits[1] = beat + to_beat, (label + to_label, rhythm + to_rhythm)
-        p_waves = _found(p_wave, _P_THRESHOLD)[0]
-    positions, peaks, chance = _found(beat, _THRESHOLD)
+def detect(reader: Reader, signal: Signal) -> Detection:
+    logits = reader(signal)
+    p_waves = _found(logits.p_wave, _P_THRESHOLD)[0]
+    positions, peaks, chance = _found(logits.beat, _THRESHOLD)
     height = tick_heights(signal).max(axis=0)
     real = ~_mere_p_waves(positions, p_waves) & ~_blips(positions, height)
     chance[(peaks[~real, None] + _AROUND).clip(0, len(chance) - 1)] = 0
@@ -89,7 +81,8 @@ def detect(signal_net: Network, signal: Signal, rhythm_net: Network | None = Non
     strength = chance[peaks]
     chance[(peaks[:, None] + _AROUND).clip(0, len(chance) - 1)] = 0
     doubt = np.where(height < _P_WAVE, 0, chance.reshape(-1, TICK // FRAME).max(axis=1))
-    first, second = (_opinion(*own, peaks, height) for own in logits)
+    first = _opinion(logits.first_label, logits.first_rhythm, peaks, height)
+    second = _opinion(logits.label, logits.rhythm, peaks, height)
     # A quiet stretch is a pause if either network thinks so.
     noise = np.where(height < _QUIET, np.minimum(first.noise, second.noise), second.noise)
     second = replace(second, noise=noise)

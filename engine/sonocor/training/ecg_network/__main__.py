@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from sonocor.classifiers.network import Network
-from sonocor.ecg.network.files import CONTEXT_NET, RHYTHM_NET, SIGNAL_NET
+from sonocor.ecg.network.files import CONTEXT_NET, IN_BYTES, IN_FLOATS, RHYTHM_NET, SIGNAL_NET
 from sonocor.training.ecg_network import corpus, evaluation, holters, stages, strips, train_signal
 from sonocor.training.ecg_network.card import write_card
 from sonocor.training.ecg_network.databases import FOLDS, VALIDATION
@@ -40,10 +40,11 @@ def main(
     for fold, folder in *enumerate(folds), (VALIDATION, final):
         if not (folder / RHYTHM_NET).exists():
             stages.train_rhythm_nets(real, {fold: folder}, rhythm_steps, rhythm_steps // 4)
+    stages.export_in_bytes(real, final)
 
     training = f"The rhythm network had {rhythm_steps:,} steps on {train_signal.processor()}."
     card = write_card(data, final, training, out)
-    for name in SIGNAL_NET, RHYTHM_NET, CONTEXT_NET:
+    for name in *IN_FLOATS, *IN_BYTES, CONTEXT_NET:
         shutil.copyfile(final / name, out / name)
     for name, text in (
         *card.figures,

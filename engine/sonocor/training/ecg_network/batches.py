@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
-from sonocor.ecg.network.detector import FRAME
+from sonocor.ecg.network.logits import FRAME
 from sonocor.training.ecg_network.corpus import (
     ANNOTATED,
     UNCLASSED,

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from sonocor.ecg.network.detector import FRAME
+from sonocor.ecg.network.logits import FRAME
 from sonocor.ecg.result import BeatClass
 from sonocor.training.ecg_network.corpus import Row
 from sonocor.training.ecg_network.signal_net import WIDTHS, Context, SignalNet, layer, repeated

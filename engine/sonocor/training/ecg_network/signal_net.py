@@ -15,11 +15,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sonocor.ecg.network.conditioning import TICK
-from sonocor.ecg.network.detector import FRAME
+from sonocor.ecg.network.logits import FRAME
 from sonocor.ecg.result import BeatClass
 from sonocor.training.ecg_network.batches import Batch
 from sonocor.training.ecg_network.corpus import Row
-from sonocor.training.ecg_network.layout import blocked
 
 WIDTHS = (16, 32, 48, 64, 64)
 _KERNELS = (5, 5, 3, 3, 3)
@@ -76,8 +75,7 @@ class SignalNet(nn.Module):
 
         graph, net = onnx.load(path).graph, cls()
         values = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
-        learnt = (node for node in graph.node if node.op_type == "Conv" and len(node.input) == 3)
-        stored = [node.input[1:] for node in learnt]  # weights and bias; `blocked` has no bias
+        stored = [node.input[1:] for node in graph.node if node.op_type == "Conv"]
         for module in net.modules():
             if isinstance(module, nn.Sequential) and isinstance(module[1], nn.BatchNorm2d):
                 module[1] = nn.Identity()
@@ -109,7 +107,7 @@ class SignalNet(nn.Module):
         for depth, (level, trust) in enumerate(zip(levels, self.trust, strict=True)):
             weights = trust(features).clamp(-40, 40).exp()  # a softmax that is quick in ONNX
             weights = (weights / weights.sum(2, keepdim=True)).to(level.dtype)
-            weights = repeated(blocked(weights, WIDTHS[depth]), 2 ** (len(levels) - 1 - depth))
+            weights = repeated(weights, 2 ** (len(levels) - 1 - depth))
             fused.append((level * weights).sum(2, keepdim=True, dtype=level.dtype))
         decoded = [self.context(fused.pop())]
         for narrow, up in zip(self.narrow[::-1], self.up[::-1], strict=True):

@@ -8,11 +8,12 @@ from joblib import Parallel, delayed
 
 from sonocor.ecg.network.conditioning import RATE_HZ, Signal
 from sonocor.ecg.network.features import FEATURES
-from sonocor.ecg.network.files import CONTEXT_NET, RHYTHM_NET, SIGNAL_NET
+from sonocor.ecg.network.files import CONTEXT_NET, IN_BYTES, IN_FLOATS, RHYTHM_NET, SIGNAL_NET
 from sonocor.training.ecg_network import noise, patients, train_context, train_signal
+from sonocor.training.ecg_network.batches import Windows
 from sonocor.training.ecg_network.corpus import ANNOTATED, Excerpt, looped
-from sonocor.training.ecg_network.databases import FOLDS
-from sonocor.training.ecg_network.layout import name_sizes
+from sonocor.training.ecg_network.databases import FOLDS, VALIDATION
+from sonocor.training.ecg_network.eight_bit import write_in_bytes
 from sonocor.training.ecg_network.rhythm_net import Corrected
 from sonocor.training.ecg_network.signal_net import SignalNet
 
@@ -21,6 +22,7 @@ Folders = dict[int | None, Path]
 
 _FRESH_SEED = 1_000_000
 _MOST_NOISES = 4000
+_RANGING_WINDOWS = 512
 _LOOPED = 32 * RATE_HZ
 _EXAMPLE = torch.zeros(1, 2, 1024)
 _LOGITS = ("beat", "label", "rhythm")
@@ -38,7 +40,6 @@ def train_signal_nets(real: list[Excerpt], folders: Folders, steps: int, made_up
 
 def export_signal_net(net: SignalNet, folder: Path) -> None:
     train_signal.export(net, {"input": _EXAMPLE}, _LOGITS + _FEATURES, folder / SIGNAL_NET)
-    name_sizes(folder / SIGNAL_NET, _EXAMPLE)
 
 
 def train_rhythm_nets(real: list[Excerpt], folders: Folders, steps: int, made_up: int) -> None:
@@ -52,6 +53,16 @@ def train_rhythm_nets(real: list[Excerpt], folders: Folders, steps: int, made_up
         features = dict(zip(_FEATURES, net.first(_EXAMPLE)[len(_LOGITS) :], strict=True))
         inputs, path = {"input": _EXAMPLE, **features}, folders[fold] / RHYTHM_NET
         train_signal.export(net.second, inputs, (*_LOGITS, "p_wave"), path)
+
+
+def export_in_bytes(real: list[Excerpt], folder: Path) -> None:
+    """Their ranges are set on windows like those that the networks learnt from."""
+    torch.manual_seed(0)
+    learnt = [excerpt for excerpt in real if excerpt.fold != VALIDATION]
+    excerpts, artefacts = _material(learnt, _RANGING_WINDOWS)
+    windows = Windows(excerpts, train_signal.RHYTHMS.shares, artefacts, "cpu")
+    sources, targets = ([folder / name for name in names] for names in (IN_FLOATS, IN_BYTES))
+    write_in_bytes(sources, windows.batch(_RANGING_WINDOWS).signal.numpy(), targets)
 
 
 def train_context_nets(real: list[Excerpt], folders: Folders, steps: int, made_up: int) -> None:

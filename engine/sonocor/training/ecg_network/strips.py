@@ -9,6 +9,7 @@ import numpy as np
 from sonocor.classifiers.network import Network
 from sonocor.ecg.network.conditioning import TICK, condition, usable_heights
 from sonocor.ecg.network.detector import Detection, detect
+from sonocor.ecg.network.logits import Reader
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.spans import contains
 from sonocor.formats.ecg import read_ecg
@@ -58,7 +59,7 @@ def alarm_excerpts(data: Path, detector: Network) -> Iterator[Excerpt]:
             if alarm != "vf" and path.name not in databases.FALSE_ALARMS_WITH_V_RUNS:
                 ticks[Row.V_RUN] = 0
         elif alarm == "vt":
-            found = _with_beats(excerpt, detect(detector, excerpt.signal))
+            found = _with_beats(excerpt, detect(Reader(detector), excerpt.signal))
             mark_v_runs(found)
             runs = np.array(databases.ALARM_V_RUNS.get(path.name, ())).reshape(-1, 2)
             excerpt.ticks[Row.V_RUN, contains(runs, excerpt.tick_times_s)] = 1
@@ -79,7 +80,7 @@ def resting_excerpts(data: Path, detector: Network) -> Iterator[Excerpt]:
             recording, said = read_ecg(path), rows[path]["statements"].split(";")
             leads = condition(recording.read(), recording.fs_hz).signal
             leads /= usable_heights(leads)[:, None]
-            found = detect(detector, leads)
+            found = detect(Reader(detector), leads)
             if len(found.positions) < _FEWEST_BEATS or len(found.sure) < len(found.positions) - 1:
                 continue
             excerpt = _labelled_strip(unlabelled("", fold, leads), found, said)

@@ -14,6 +14,7 @@ from sonocor.classifiers.network import Floats, Network
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
 from sonocor.ecg.network.detector import detect
 from sonocor.ecg.network.features import FEATURES, OPINION, TIMING, beat_features, timing_features
+from sonocor.ecg.network.logits import Reader
 from sonocor.ecg.network.waves import cut_waves
 from sonocor.training.ecg_network.context_net import ContextNet, TimingNet
 from sonocor.training.ecg_network.corpus import UNCLASSED, UNKNOWN, Excerpt, Row
@@ -98,7 +99,7 @@ def train(runs: list[Run], left_out: int | None, steps: int) -> ContextNet:
 def _run(
     excerpt: Excerpt, network: Network, source: str, start: int, signal: Signal
 ) -> Iterator[Run]:
-    found = detect(network, signal)
+    found = detect(Reader(network), signal)
     if len(found.positions) > 2:
         waves = cut_waves(signal, found)
         positions = waves.positions + start

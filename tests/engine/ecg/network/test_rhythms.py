@@ -50,14 +50,14 @@ def test_the_trend_of_qt_agrees_with_the_databases_marks(data):
     import wfdb
 
     errors_ms = []
-    for path in sorted((data / "qtdb").glob("*.q1c"))[::6]:
+    for path in sorted((data / "qtdb").glob("*.q1c")):
         marks = wfdb.read_annotations(path.with_suffix(""), annotator="q1c")
         symbols, times_ms = "".join(marks.symbol), marks.sample * 4
         onsets = [at for at in range(len(symbols)) if symbols.startswith("(N)", at)]
         qt_ms = [times_ms[symbols.index("t)", at) + 1] - times_ms[at] for at in onsets[:20]]
         trend = analysed(read_ecg(path.with_suffix(""))).wave_trend
         errors_ms.append(abs(trend.qt_ms[-1] - np.median(qt_ms)))
-    assert np.nanmedian(errors_ms) < 35
+    assert np.nanmedian(errors_ms) < 25
 
 
 def test_the_published_method_gives_no_all_clear_under_pacing(data):
