@@ -72,6 +72,9 @@ class BeatChecks(QObject):
                 self.foreseen.emit()
                 if answer_if_alone is not None and not outcomes[answer_if_alone].words:
                     self.answer(answer_if_alone)
+                else:
+                    likely = dict.fromkeys((self.proposed, *outcomes))
+                    self.desk.expect([outcomes[label].edit() for label in likely][:2])
 
         self.desk.jobs.start(
             "", lambda _: {each: outcome(each) for each in labels}, arrived, owner=self, key="ask"

@@ -12,12 +12,15 @@ from PySide6.QtWidgets import QWidget
 
 from sonocor.core.edit import Edit
 from sonocor.core.errors import SonocorError
+from sonocor.core.progress import Progress
 from sonocor.ecg import display
 from sonocor.ecg.claims.claim import Claim
 from sonocor.ecg.claims.strips import Strip, strip_of
+from sonocor.ecg.claims.topics import waiting
 from sonocor.ecg.claims.verdicts import ectopic_beats
 from sonocor.ecg.clock import Clock
 from sonocor.ecg.episodes import Episode
+from sonocor.ecg.findings import findings
 from sonocor.ecg.result import Span
 from sonocor.ecg.state import EcgState
 from sonocor.formats.recording import Recording
@@ -132,6 +135,20 @@ class Desk(QObject):
             kept = state.beats.find(old.beats.samples[self.selection.indices])
             self.selection = replace(self.selection, indices=kept)
         self.changed.emit()
+
+    def expect(self, edits: Sequence[Edit[EcgState]]) -> None:
+        """Work out now what these edits would find, so that making one of them takes no time."""
+        state = self.state
+        assert state
+
+        def work(progress: Progress) -> None:
+            for edit in edits:
+                progress(0, "")
+                after = edit.apply(state)
+                waiting(after)
+                _ = findings(after).trend, findings(after).urgent
+
+        self.jobs.start("", work, owner=self, key="expect")
 
     def restyle(self, **changes: object) -> None:
         self.look = replace(self.look, **changes)  # type: ignore[arg-type]

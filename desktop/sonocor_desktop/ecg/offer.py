@@ -44,6 +44,7 @@ class Offer(QWidget):
             if verdict.words and self.desk.state is state:
                 self.edit = verdict.edit()
                 self.words.setText(f"Similar beats can follow: {verdict.words}.")
+                self.desk.expect([self.edit])
                 self.show()
                 self.changed.emit()
 

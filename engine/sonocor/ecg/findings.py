@@ -21,6 +21,9 @@ from sonocor.ecg.visibility import TOO_FEW_BEATS, Visibility
 FREQUENT_PCT = 1.0
 """From this burden, ectopy is frequent."""
 
+REMEMBERED = 3
+"""How many states' findings are kept: that on screen, and those of two answers about it."""
+
 _TREND_BINS = 720
 
 
@@ -166,7 +169,7 @@ def findings(state: EcgState) -> EcgFindings:
     return _remembered(EcgFindings(key, state))
 
 
-@lru_cache(maxsize=3)
+@lru_cache(REMEMBERED)
 def _remembered(first_of_its_kind: EcgFindings) -> EcgFindings:
     return first_of_its_kind
 

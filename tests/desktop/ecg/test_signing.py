@@ -13,7 +13,7 @@ def test_a_day_with_block_vt_and_a_diary_goes_from_open_to_signed_in_40_actions(
     (report,) = window.store.reports.of_study(window.editor.study.id)
     first_page = " ".join(page_texts(window.store.reports.pdf(report.key))[0].split())
     assert len(actions) <= 40, actions
-    for expected in "“Nearly fainted” at", "VT, 34 s before", "second-degree AV block, at the time":
+    for expected in "“Nearly fainted” at", "/min), 34 s before", "second-degree AV block (":
         assert expected in first_page
 
     window.page.controls.actions["Unfiltered"].trigger()

@@ -11,7 +11,7 @@ from sonocor.ecg.claims.claim import Claim, Printing, example, has_edges
 from sonocor.ecg.claims.gravity import by_name, is_notable
 from sonocor.ecg.claims.shapes import by_shape
 from sonocor.ecg.episodes import Episodes
-from sonocor.ecg.findings import EcgFindings, as_seen, findings
+from sonocor.ecg.findings import REMEMBERED, EcgFindings, as_seen, findings
 from sonocor.ecg.kinds import Family
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import LABEL_NAMES, SHORT_S, EcgState, Seen
@@ -95,7 +95,7 @@ def unfinished(state: EcgState) -> list[str]:
     return lines
 
 
-@lru_cache(maxsize=2)
+@lru_cache(REMEMBERED)
 def _topics(found: EcgFindings, diary: tuple[EventMark, ...]) -> tuple[Topic, ...]:
     groups = by_name(found)
     urgent = [topic for group in groups if group[0].urgent for topic in _like_events(found, group)]

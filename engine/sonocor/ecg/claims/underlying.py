@@ -7,7 +7,7 @@ import numpy as np
 
 from sonocor.ecg import spans
 from sonocor.ecg.claims.gravity import touching
-from sonocor.ecg.findings import EcgFindings
+from sonocor.ecg.findings import REMEMBERED, EcgFindings
 from sonocor.ecg.kinds import EpisodeKind, Trait, in_sentence
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.rhythm import Extreme
@@ -55,7 +55,7 @@ class NamedExtreme:
     sinus: bool
 
 
-@lru_cache(maxsize=2)
+@lru_cache(REMEMBERED)
 def underlying(found: EcgFindings) -> Underlying | None:
     """None if there are too few beats to tell."""
     if found.too_few_beats:
@@ -75,7 +75,7 @@ def underlying(found: EcgFindings) -> Underlying | None:
     return Underlying(_plain_name(found), None, 100 * rest_s / rhythm.readable_s, float(middle_s))
 
 
-@lru_cache(maxsize=2)
+@lru_cache(REMEMBERED)
 def sinus_rates(found: EcgFindings) -> SinusRates | None:
     """Averaged over as many intervals as all rates are, passing over those not normal to normal.
 
