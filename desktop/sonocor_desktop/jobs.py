@@ -122,13 +122,10 @@ class JobRunner(QObject):
     def _deliver(self, job: Job, result: object, error: Exception | None) -> None:
         if job not in self.running:
             return
-        try:
-            if job.owner is None or shiboken6.isValid(job.owner):
-                self._call_back(job, result, error)
-        finally:
-            if job in self.running:
-                self.running.remove(job)
-            self.changed.emit()
+        self.running.remove(job)  # first, since a callback may open a dialog and wait in it
+        self.changed.emit()
+        if job.owner is None or shiboken6.isValid(job.owner):
+            self._call_back(job, result, error)
 
     def _call_back(self, job: Job, result: object, error: Exception | None) -> None:
         try:
