@@ -1,5 +1,6 @@
 """The entry point of `sonocor-desktop`."""
 
+import locale
 import logging
 import sys
 from contextlib import suppress
@@ -24,6 +25,10 @@ def application() -> QApplication:
     if problem := display_problem():
         raise SonocorError(problem)
     app = QApplication(sys.argv[:1])
+    # Qt has just taken up the system's language. Dates must read as they do on the command line
+    # and at every other desk, and C libraries must go on reading decimal points.
+    for category in (locale.LC_TIME, locale.LC_NUMERIC):
+        locale.setlocale(category, "C")
     app.setApplicationName("Sonocor")
     app.setApplicationVersion(__version__)
     app.setDesktopFileName("sonocor")

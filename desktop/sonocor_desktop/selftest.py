@@ -65,7 +65,7 @@ def _tour(window: MainWindow) -> None:
         action.trigger()
         settle(window)
     dialog = window.findChild(ReportDialog)
-    expect(dialog and dialog.view.pages, "a preview of the duplex report")
+    expect(dialog and dialog.view.images, "a preview of the duplex report")
     assert dialog
     dialog.reject()
     window.menus.history.trigger()

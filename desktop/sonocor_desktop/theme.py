@@ -1,10 +1,11 @@
 """The light and dark looks.
 
 A widget takes a style by its `role` property: "primary" or "link" for a button; "title",
-"heading", "muted", "figure", "warning" or "alarm" for a label; "panel", "card" or "bar" for a
-frame.
+"heading", "muted", "figure", "good", "warning" or "alarm" for a label; "panel", "card",
+"inset", "bar" or "foot" for a frame.
 """
 
+import os
 from dataclasses import asdict, dataclass
 from string import Template
 
@@ -16,7 +17,10 @@ from sonocor_resources import FONTS, ICONS, TEMPLATES
 
 @dataclass(frozen=True)
 class Colours:
-    """`surface` is the background of panels and plots, and `window` what lies between them."""
+    """`surface` is the background of panels and plots, and `window` what lies between them.
+
+    `muted` text is there to be read, and `faint` text is that of a disabled control.
+    """
 
     dark: bool
     window: str
@@ -25,6 +29,7 @@ class Colours:
     border: str
     text: str
     muted: str
+    faint: str
     accent: str
     on_accent: str
     selection: str
@@ -43,6 +48,7 @@ LIGHT = Colours(
     border="#d5dbe3",
     text="#1b2430",
     muted="#5f6b7a",
+    faint="#9aa4b1",
     accent="#0b6e8a",
     on_accent="#ffffff",
     selection="#d7ebf2",
@@ -60,6 +66,7 @@ DARK = Colours(
     border="#333f4c",
     text="#e4e9ef",
     muted="#98a5b4",
+    faint="#626f7e",
     accent="#4cb8d6",
     on_accent="#07222b",
     selection="#1d4250",
@@ -88,6 +95,7 @@ def apply(dark: bool) -> None:
     if app.styleSheet() and c is _current:
         return
     if not app.styleSheet():
+        os.environ["QT_NO_SYNTHESIZED_BOLD"] = "1"  # or bold text is a smeared semibold
         for font_file in FONTS.glob("*.?tf"):
             QFontDatabase.addApplicationFont(str(font_file))
         font = QFont("Inter")
@@ -108,7 +116,7 @@ def apply(dark: bool) -> None:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(c.muted))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(c.faint))
     app.setPalette(palette)
     sheet = Template((TEMPLATES / "window.qss").read_text(encoding="utf-8"))
     app.setStyleSheet(sheet.substitute(asdict(c), icons=ICONS.as_posix()))

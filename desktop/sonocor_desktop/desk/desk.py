@@ -5,13 +5,14 @@ Commands are given the desk, and know nothing of the menus and lists around it.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMainWindow
 
 from sonocor.core.errors import Conflict, SonocorError, StoreError, Unreachable, explain
@@ -36,6 +37,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_LONGEST_REST_S = 2
+_REST_PER_REDRAW = 10
+"""After showing what has arrived, the window leaves this many times as long to the analysis."""
+
 
 class Desk(QMainWindow):
     """`page` is the screen in front. `patient` and `entry` are whom and what it is about, if any.
@@ -48,6 +53,8 @@ class Desk(QMainWindow):
     screen_changed = Signal()
     """Another screen is in front, or its study has changed."""
     store_changed = Signal()
+    said = Signal(str, bool)
+    """What the user has been told, and whether it is a problem."""
     files_wanted = Signal(list)
     link_lost = Signal()
     report_wanted = Signal()
@@ -67,6 +74,8 @@ class Desk(QMainWindow):
         self.patient: Patient | None = None
         self.entry: Entry | None = None
         self.analysing: Identity | None = None
+        self._catching_up = QTimer(self, singleShot=True)
+        self._catching_up.timeout.connect(self.catch_up)
         self.jobs.failed.connect(self.warn)
         self._save_ended.connect(self._after_save, Qt.ConnectionType.QueuedConnection)
 
@@ -80,17 +89,21 @@ class Desk(QMainWindow):
 
     def tell(self, text: str) -> None:
         self.remark.say(text)
+        self.said.emit(text, False)
 
     def warn(self, text: str) -> None:
         self.messages.add(text)
+        self.said.emit(text, True)
 
     def without_waiting(self) -> AbstractContextManager[None]:
         """Read the store as it is, though a save may be under way."""
         return self.store.saves.without_waiting() if self.has_store else nullcontext()
 
-    def when_loaded(self, load: Callable[[], T], use: Callable[[T], object]) -> None:
+    def when_loaded(
+        self, load: Callable[[], T], use: Callable[[T], object], owner: QObject | None = None
+    ) -> None:
         """Use something that is slow to import, once a job has imported it."""
-        self.jobs.start("", lambda _: loading.in_turn(load), use)
+        self.jobs.start("", lambda _: loading.in_turn(load), use, owner=owner)
 
     # Asking the window for something
 
@@ -138,6 +151,7 @@ class Desk(QMainWindow):
     def show_study(self, study_id: str, then: Callable[[], object] = lambda: None) -> None:
         if self.editor and self.editor.study.id == study_id:
             self.jobs.cancel_all(self.screens)
+            self.page.setFocus()
             then()
             return
 
@@ -164,11 +178,12 @@ class Desk(QMainWindow):
         """Give the workspace in front its study."""
         assert isinstance(self.page, Workspace)
         with self.without_waiting():
+            self._others = self._other_studies(study.patient_key, study.id)
             self.page.attach(self.studies.editor_of(self.store, study))
         self.analysing = None
         self._look_up(study.id)
         if study.misread:
-            self.warn(MISREAD)
+            self.warn(f"{study.title}: {MISREAD}")
 
     def bring(
         self,
@@ -189,12 +204,20 @@ class Desk(QMainWindow):
     def catch_up(self, redraw: bool = False) -> None:
         """Show what others have added. The screen is redrawn only if its patient's other studies
         have changed, so that no work in hand is disturbed."""
-        with self.without_waiting():
-            entries = self.store.worklist.of_patient(self.patient.key) if self.patient else []
-        own = self.entry.id if self.entry else None
-        others = [(e.id, e.status, e.revision, e.exam.id, e.day) for e in entries if e.id != own]
+        self._catching_up.stop()
+        if not self.has_store:
+            return
+        began, own = time.perf_counter(), self.entry.id if self.entry else None
+        others = self.patient and self._other_studies(self.patient.key, own)
         changed, self._others = others != self._others, others
         self.reload(redraw or (changed and self.analysing is None and bool(self.patient)))
+        rest_s = min(_REST_PER_REDRAW * (time.perf_counter() - began), _LONGEST_REST_S)
+        self._catching_up.setInterval(round(1000 * rest_s))
+
+    def catch_up_soon(self) -> None:
+        """Catch up once for a whole burst of arrivals."""
+        if not self._catching_up.isActive():
+            self._catching_up.start()
 
     def reload(self, redraw: bool = True) -> None:
         """Show a change to the store that was not an edit: a new name, a move, a signature."""
@@ -255,6 +278,12 @@ class Desk(QMainWindow):
             self.read_only = reason
             self.reload()
 
+    def at_rest(self, doing: str) -> bool:
+        """Whether no long work is under way. If some is, the user is asked to wait."""
+        if busy := any(job.title for job in self.jobs.running):
+            self.warn(f"Wait for the work in progress to end, or cancel it, before {doing}.")
+        return not busy
+
     def let_store_go(self) -> None:
         """Close the store, once its studies are closed."""
         if self.has_store:
@@ -265,6 +294,11 @@ class Desk(QMainWindow):
             self.store.close()
             self.screen_changed.emit()
             self.store_changed.emit()
+
+    def _other_studies(self, patient_key: int, own: str | None) -> object:
+        with self.without_waiting():
+            entries = self.store.worklist.of_patient(patient_key)
+        return [(e.id, e.status, e.revision, e.exam.id, e.day) for e in entries if e.id != own]
 
     def _look_up(self, study_id: str) -> None:
         with self.without_waiting():
@@ -301,7 +335,9 @@ class Desk(QMainWindow):
             self.reload(redraw=bool(error) and editor is self.editor)
             return
         self._look_up(before.id)
-        if self.entry and self.entry.exam != before.exam:
+        if self.entry and self.entry.day != before.day:  # other exams are now the earlier ones
+            self.reload()
+        elif self.entry and self.entry.exam != before.exam:
             self.store_changed.emit()
         if self.entry and before.status == SIGNED != self.entry.status:
             self.tell("This exam was signed. It is now a draft, until you undo or sign again.")

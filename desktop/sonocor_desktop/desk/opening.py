@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
@@ -131,10 +132,12 @@ class Opening(QObject):
         self._desk, self._events, self._meant_for, self._shown = desk, events, meant_for, behind
         self._showing: tuple[str, Page] | None = None
         self._questions: list[Waiting] = []
+        self._exam_ids: set[str] = set()
+        self._repeats = Counter[str]()
         self._happened.connect(self._show, Qt.ConnectionType.QueuedConnection)
         # The idle loading would race the analysis's own imports.
         desk.jobs.cancel_all(desk.screens.kept["home"])
-        desk.jobs.start(title, self._work, ended=self._ended, owner=self)
+        self._job = desk.jobs.start(title, self._work, ended=self._ended, owner=self)
 
     def _work(self, progress: Progress) -> None:
         with closing(self._events(progress)) as events:  # type: ignore[type-var]
@@ -161,8 +164,7 @@ class Opening(QObject):
                     desk.attach(study)
                 elif self._take_screen():
                     desk.show_study(study.id)
-                else:
-                    desk.tell(f"{name} is ready, under {study.patient.display_name}.")
+                self._exam_ids.add(study.exam_id)
                 if remark:
                     desk.warn(f"{name}: {remark}")
             case Repeat(name, entry):
@@ -171,7 +173,7 @@ class Opening(QObject):
                 self._questions.append(item)
             case Skipped(error, _):
                 desk.warn(str(error))
-        desk.catch_up()
+        desk.catch_up_soon()
 
     def _take_screen(self) -> bool:
         moved_on = self._showing is not None and self._showing[1] is not self._desk.page
@@ -181,14 +183,29 @@ class Opening(QObject):
 
     def _repeat(self, name: str, entry: Entry) -> None:
         whose = entry.patient.identity.display_name
-        message = f"{name} is already stored, in “{entry.exam.name}” under {whose}."
+        self._repeats[entry.exam.id] += 1
+        count = self._repeats[entry.exam.id]
+        what = f"{name} is" if count == 1 else f"{count} files are"
+        message = f"{what} already stored, in “{entry.exam.name}” under {whose}."
         if self._meant_for and self._meant_for.key != entry.patient.key:
-            self._desk.warn(f"{message} If that is wrong, open it and choose File > Move.")
+            if count == 1:
+                self._desk.warn(f"{message} If that is wrong, open it and choose File > Move.")
             return
         self._desk.tell(message)
-        members = self._desk.store.worklist.of_exam(entry.exam.id)
         if self._take_screen():
+            members = self._desk.store.worklist.of_exam(entry.exam.id)
             self._desk.show_study(next((m.id for m in members if m.kind == WORKSHEET), entry.id))
+
+    def _sum_up(self) -> None:
+        desk, exams = self._desk, list(self._exam_ids)
+        if exams and self._job.stop.is_set():
+            desk.warn(
+                "The import was cancelled part of the way. Open the files again for the rest."
+            )
+        elif len(exams) > 1:
+            desk.tell(f"{len(exams)} exams are ready.")
+        elif exams and desk.has_store and (exam := desk.store.worklist.exam(exams[0])):
+            desk.tell(f"“{exam.name}” is ready, under {exam.patient.identity.display_name}.")
 
     def _ended(self) -> None:
         desk = self._desk
@@ -196,6 +213,7 @@ class Opening(QObject):
         if waits and not any(job.owner is desk.screens for job in desk.jobs.running):
             desk.go_home()
         desk.catch_up()
+        self._sum_up()
         self.deleteLater()
         if self._questions and not desk.screens.held:
             answer_for(desk, self._questions[0])

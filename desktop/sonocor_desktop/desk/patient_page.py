@@ -1,140 +1,82 @@
 """A patient's history: their exams, and how their measurements have moved."""
 
-from dataclasses import dataclass
-from datetime import date
-from html import escape
-from itertools import cycle
+from PySide6.QtCore import QTimer
 
-import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QScrollArea, QTreeWidgetItem
-
-from sonocor.study.worklist import STATUS_NAMES
-from sonocor_desktop import theme
-from sonocor_desktop.widgets.panels import STRETCH, button, column, frame, label, plain_table, row
+from sonocor.study.worklist import STATUS_NAMES, Exam
+from sonocor_desktop.desk.trends import CHARTS, Chart, Lines, Trend
+from sonocor_desktop.widgets.panels import STRETCH, button, column, frame, label, row, scrolling
+from sonocor_desktop.widgets.table import Table
 from sonocor_desktop.workspace import Host, Page
-
-Lines = dict[str, dict[date, float]]
-
-_CHART_HEIGHT, _LEGEND_WIDTH, _KEY_HEIGHT = 270, 190, 30
-_BLUE, _ORANGE = theme.SERIES[:2]
-_COLOURS = {"Supraventricular": _BLUE, "Ventricular": _ORANGE}
-"""As their beats have on the trace."""
-
-
-@dataclass(frozen=True)
-class Chart:
-    """`codes` are those of findings, each with its line's name, or "" for a line for each site.
-
-    Where some of its `main_sites` have been measured, only they are drawn.
-    """
-
-    title: str
-    codes: dict[str, str]
-    lowest: bool = False
-    main_sites: tuple[str, ...] = ()
-
-
-CHARTS = (
-    Chart("Peak systolic velocity (cm/s)", {"psv_cm_s": ""}, main_sites=("ICA", "CCA")),
-    Chart("Intima-media thickness (mm)", {"imt_mm": ""}),
-    Chart("Plaque area (mm²)", {"area_mm2": ""}),
-    Chart("Grey-scale median", {"gsm": ""}, lowest=True),
-    Chart(
-        "Ectopic burden (% of beats)",
-        {"s_burden_pct": "Supraventricular", "v_burden_pct": "Ventricular"},
-    ),
-    Chart("AF burden (% of time)", {"af_burden_pct": "AF"}),
-    Chart("Intervals (ms)", {"pr_ms": "PR", "qrs_ms": "QRS", "qtcf_ms": "QTcF"}),
-)
 
 
 class PatientPage(Page):
     def __init__(self, host: Host, patient_key: int) -> None:
         super().__init__(host, "")
         self._key = patient_key
-        self.exams = plain_table("Date", "Exam", "Status")
-        self.exams.itemActivated.connect(self._open)
-        self.exams.itemClicked.connect(self._open)
-        self.plots = pg.GraphicsLayoutWidget()
-        self._note = label(role="muted")
+        self._listed: list[Exam] = []
+        self._charts: list[tuple[Chart, Lines]] = []
+        self.exams = Table("Exams", "Date", "Exam", "Status")
+        self.exams.on_choice(self._open)
+        self.exams.clicked.connect(lambda index: self._open(index.row()))
+        self.setFocusProxy(self.exams)
+        self.trends: list[Trend] = []
+        self._column = column(spacing=22)
+        self._note = label(role="muted", wrap=True)
         hint = label("Files that you drop on this page are filed under this patient.", "muted")
         add = row(button("Add files…", host.add_files), STRETCH)
-        left = frame(column(label("Exams", "title"), self.exams, hint, add, margin=12), "card")
-        left.setFixedWidth(470)
-        area = QScrollArea(widgetResizable=True)
-        area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        area.setWidget(frame(column(self.plots, STRETCH)))
-        right = frame(column(label("Trends", "title"), self._note, area, margin=12), "card")
+        left = frame(column(label("Exams", "title"), self.exams, hint, add, margin=14), "card")
+        left.setFixedWidth(460)
+        head = column(label("Trends", "title"), self._note)
+        head.setContentsMargins(12, 12, 12, 0)
+        right = frame(column(head, scrolling(self._column), margin=2, spacing=0), "card")
         self.setLayout(row(left, right, margin=12, spacing=12))
+        self._drawing = QTimer(self)  # one chart at a time, since a plot is slow to build
+        self._drawing.timeout.connect(self._add_trend)
 
     def refresh(self) -> None:
-        self.exams.clear()
-        for exam in self.host.store.worklist.exams_of(self._key):
-            status = "Urgent" if exam.urgent else STATUS_NAMES[exam.status]
-            item = QTreeWidgetItem(self.exams, [f"{exam.day:%d %b %Y}", exam.name, status])
-            item.setData(0, Qt.ItemDataRole.UserRole, exam.opens)
-            if exam.urgent:
-                item.setForeground(2, QColor(theme.colours().alarm))
-        self.retheme()
+        worklist, key, cursor = self.host.store.worklist, self._key, self.exams.current
+        was_on = None if cursor is None else self._listed[cursor].id
+        self._listed = worklist.exams_of(key)
+        self._list_exams()
+        self.exams.select(next((i for i, e in enumerate(self._listed) if e.id == was_on), 0))
+        self.host.jobs.start(
+            "",
+            lambda _: [(chart, lines) for chart in CHARTS if (lines := chart.lines(worklist, key))],
+            self._show_charts,
+            owner=self,
+            key="trends",
+        )
 
     def retheme(self) -> None:
+        self._charts = []
+        self.refresh()
+
+    def _list_exams(self) -> None:
+        self.exams.clear()
+        for exam in self._listed:
+            status = STATUS_NAMES[exam.status] + ", urgent" * exam.urgent
+            self.exams.add((f"{exam.day:%d %b %Y}", exam.name, status), 2 if exam.urgent else None)
+
+    def _show_charts(self, charts: list[tuple[Chart, Lines]]) -> None:
         """Only what this patient has had measured gets a chart."""
-        self.plots.clear()
-        self.plots.setBackground(theme.colours().surface)
-        charts = {chart.title: lines for chart in CHARTS if (lines := self._lines(chart))}
         self._note.setText(
-            "For each site, the highest value of each day; for GSM, the lowest."
+            "For each site, the highest value of each day; for the grey-scale median, the lowest."
             if charts
             else "Nothing has been measured yet."
         )
-        self.plots.setFixedHeight(_CHART_HEIGHT * len(charts))
-        for index, (title, lines) in enumerate(charts.items()):
-            self._draw(self.plots.addPlot(index, 0, enableMenu=False), title, lines)
+        if charts != self._charts:
+            self._charts = charts
+            while self.trends:
+                self.trends.pop().deleteLater()
+            self._drawing.start()
 
-    def _lines(self, chart: Chart) -> Lines:
-        trend = self.host.store.worklist.trend
-        lines = {
-            name or site or "Site not given": values
-            for code, name in chart.codes.items()
-            for site, values in trend(self._key, code, chart.lowest).items()
-        }
-        main = {name: lines[name] for name in lines if set(name.split()) & set(chart.main_sites)}
-        return main or lines
+    def _add_trend(self) -> None:
+        if len(self.trends) < len(self._charts):
+            self.trends.append(Trend(*self._charts[len(self.trends)]))
+            self._column.addWidget(self.trends[-1])
+        else:
+            self._drawing.stop()
 
-    def _draw(self, plot: pg.PlotItem, title: str, lines: Lines) -> None:
-        c = theme.colours()
-        plot.setTitle(title, color=c.text, size="10pt")
-        plot.setMouseEnabled(False, False)
-        plot.hideButtons()
-        for side in ("left", "bottom"):
-            plot.getAxis(side).setPen(c.border)
-            plot.getAxis(side).setTextPen(c.muted)
-        plot.legend = pg.LegendItem(labelTextColor=c.text, labelTextSize="8pt")
-        plot.legend.setMaximumHeight(_KEY_HEIGHT * len(lines))
-        plot.layout.addItem(plot.legend, 2, 3)  # beside the plot, where no key looks like a value
-        plot.layout.setAlignment(plot.legend, Qt.AlignmentFlag.AlignTop)
-        plot.layout.setColumnFixedWidth(3, _LEGEND_WIDTH)
-        plot.getAxis("left").setWidth(44)
-        for (name, values), usual, mark in zip(lines.items(), cycle(theme.SERIES), cycle("ostd+")):
-            colour, days = _COLOURS.get(name, usual), [day.toordinal() for day in values]
-            style = {"symbol": mark, "symbolBrush": colour, "symbolPen": None, "symbolSize": 9}
-            pen = pg.mkPen(colour, width=2)
-            plot.plot(
-                days, list(values.values()), pen=pen, name=escape(name), antialias=True, **style
-            )
-        dates = sorted({day for values in lines.values() for day in values})
-        first, last = dates[0].toordinal(), dates[-1].toordinal()
-        ticks = [
-            (day.toordinal(), f"{day:%d %b %Y}") for day in dict.fromkeys((dates[0], dates[-1]))
-        ]
-        plot.getAxis("bottom").setTicks([ticks])
-        room = max(1.0, (last - first) / 4)
-        highest = max(max(values.values()) for values in lines.values())
-        plot.setRange(
-            xRange=(first - room, last + room), yRange=(0, 1.15 * highest or 1), padding=0.02
-        )
-
-    def _open(self, item: QTreeWidgetItem) -> None:
-        self.host.show_study(item.data(0, Qt.ItemDataRole.UserRole))
+    def _open(self, index: int) -> None:
+        if study_id := self._listed[index].opens:
+            self.host.show_study(study_id)

@@ -1,10 +1,12 @@
 """What only a person can say about a file: whose it is, its sampling rate, its passphrase."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import Identity
@@ -13,7 +15,7 @@ from sonocor.study.patients import Patient
 from sonocor.study.worklist import Question, Waiting
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
-from sonocor_desktop.widgets.panels import choose, frame, literal, scrolling
+from sonocor_desktop.widgets.panels import choose, column, frame, label, literal, scrolling
 
 Answer = Callable[[Request], Request]
 
@@ -22,6 +24,7 @@ _NAMELESS_SUFFIXES = (
     *(".mp4", ".avi", ".mov", ".wav", ".flac", ".mp3", ".mat"),
 )
 _MANY = 4
+_LATER = "Decide later"
 _CHANNELS_ACROSS, _CHANNELS_IN_VIEW = 4, 40
 
 
@@ -45,12 +48,28 @@ def ask_if_together(desk: Desk, requests: Sequence[Request]) -> bool | None:
     if len(requests) < _MANY or nameless < 2 or requests[0].patient:
         return len(requests) >= _MANY
     question = f"These {nameless} pictures or sounds name no patient. Are they all of one exam?"
-    answer = choose(desk, "Open", question, "One exam", "Separate patients")
+    answer = choose(desk, "One exam, or several?", question, "One exam", "Separate patients")
     return None if answer is None else answer == 0
 
 
 def stated(named: Identity) -> str:
     return str(named) if named.known else named.details or "Nothing about the patient"
+
+
+def patient_card(identity: Identity, caption: str = "") -> QFrame:
+    """Whom a question is about, set apart from its other words."""
+    lines = [label(caption, "muted")] if caption else []
+    lines.append(name := label(identity.display_name, "title", wrap=True))
+    name.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+    lines += [label(identity.details, wrap=True)] if identity.details else []
+    return frame(column(*lines, margin=10, spacing=2), "inset")
+
+
+def typed_rate_hz(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < (rate := float(text.lower().replace("hz", "").replace(",", "."))) < math.inf:
+            return rate
+    raise SonocorError(f"“{text}” is not a sampling rate.")
 
 
 def _ask_patient(desk: Desk, item: Waiting) -> Answer | None:
@@ -63,13 +82,14 @@ def _ask_patient(desk: Desk, item: Waiting) -> Answer | None:
         f"Whose is {item.original.entry}?",
         "File it",
         [
-            *((f"{each.identity.display_name}", each.identity.details) for each in candidates),
+            *((each.identity.display_name, each.identity.details) for each in candidates),
             ("Someone else", "A new patient, with the details that the file gives."),
         ],
-        note=f"The file says: {stated(item.original.identity)}\n{item.reason}",
+        note=item.reason,
         preselect=False,
     )
-    dialog.cancel.setText("Decide later")
+    dialog.form.insertRow(0, patient_card(item.original.identity, "The file says"))
+    dialog.cancel.setText(_LATER)
     if (choice := dialog.ask()) is None:
         return None
     patient = candidates[choice] if choice < len(candidates) else None
@@ -77,20 +97,13 @@ def _ask_patient(desk: Desk, item: Waiting) -> Answer | None:
 
 
 def _ask_rate(desk: Desk, item: Waiting) -> Answer | None:
-    dialog = FormDialog(
-        desk, item.original.entry, "Open", "The file does not state its sampling rate."
-    )
+    note = f"{item.original.entry} does not state its sampling rate."
+    dialog = FormDialog(desk, "What is the sampling rate?", "Open", note)
+    dialog.cancel.setText(_LATER)
     field = dialog.add_text("&Samples a second (Hz)")
-
-    def rate_hz() -> float:
-        with suppress(ValueError):
-            if (rate := float(field.text().lower().removesuffix("hz").replace(",", "."))) > 0:
-                return rate
-        raise SonocorError(f"“{field.text()}” is not a sampling rate.")
-
-    if not dialog.run(rate_hz):
+    if not dialog.run(lambda: typed_rate_hz(field.text())):
         return None
-    options = replace(item.original.options, fs_hz=rate_hz())
+    options = replace(item.original.options, fs_hz=typed_rate_hz(field.text()))
     return lambda request: replace(request, options=options)
 
 
@@ -108,6 +121,8 @@ def ask_channels(
     dialog = FormDialog(desk, title, "Analyse", note)
     boxes = {name: QCheckBox(literal(name)) for name in channels}
     grid = QGridLayout()
+    grid.setHorizontalSpacing(16)
+    grid.setContentsMargins(0, 0, 0, 0)
     for index, (name, box) in enumerate(boxes.items()):
         box.setChecked(name in ticked)
         grid.addWidget(box, *divmod(index, _CHANNELS_ACROSS))

@@ -4,9 +4,10 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from sonocor_desktop.jobs import Job, JobRunner
-from sonocor_desktop.widgets.panels import ElidedLabel, button, choose, column, label, row
+from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.panels import ElidedLabel, TextBox, button, choose, label, row
 
-_MOST_MESSAGES = 4
+_MOST_MESSAGES, _LONGEST_MESSAGE = 3, 400
 
 
 class Remark(ElidedLabel):
@@ -30,23 +31,35 @@ class MessageBar(QFrame):
         super().__init__()
         self.messages: list[str] = []
         self._text = label(role="alarm", wrap=True)
-        line = row(self._text, button("Dism&iss", self.dismiss), margin=6)
+        self._all = button("Show all", self._show_all)
+        self.setLayout(
+            line := row(self._text, self._all, button("Dism&iss", self.dismiss), margin=6)
+        )
         line.setStretch(0, 1)
-        self.setLayout(column(line))
         self.setProperty("role", "bar")
         self.hide()
 
     def add(self, text: str) -> None:
-        if text not in self.messages:
-            self.messages.append(text)
-        shown = [message[:500] for message in self.messages[-_MOST_MESSAGES:]]
-        earlier = len(self.messages) - len(shown)
-        self._text.setText("\n".join(shown + [f"and {earlier} more"] * bool(earlier)))
+        if text in self.messages:
+            self.messages.remove(text)
+        self.messages.append(text)
+        shown = [message[:_LONGEST_MESSAGE] for message in self.messages[-_MOST_MESSAGES:]]
+        self._text.setText("\n".join(shown))
+        self._all.setText(f"Show all {len(self.messages)}")
+        self._all.setVisible(shown != self.messages)
         self.show()
 
     def dismiss(self) -> None:
         self.messages.clear()
         self.hide()
+
+    def _show_all(self) -> None:
+        dialog = FormDialog(self.window(), "Messages", "Dismiss them all")
+        dialog.cancel.setText("Close")
+        dialog.body.addWidget(text := TextBox("\n".join(self.messages)))
+        text.setReadOnly(True)
+        dialog.resize(820, 460)
+        dialog.run(self.dismiss)
 
 
 class JobStatus(QWidget):

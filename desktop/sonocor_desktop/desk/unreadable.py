@@ -1,10 +1,12 @@
 """The screen of a study that cannot be opened. Its signed reports can still be read and saved."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QComboBox
 
 from sonocor.report.pdf import save_pdf
 from sonocor_desktop.widgets.panels import STRETCH, ask_save_path, button, column, label, row
-from sonocor_desktop.widgets.pdf_view import PdfView, page_images
+from sonocor_desktop.widgets.pdf_view import Pages, PdfView
 from sonocor_desktop.workspace import Host, Page
 
 
@@ -13,7 +15,7 @@ class UnreadablePage(Page):
         super().__init__(host, "")
         self._entry = host.store.entry(study_id)
         self.problem = label(problem, "alarm", wrap=True)
-        self.reports, self.view = QComboBox(), PdfView()
+        self.reports, self.view = QComboBox(), PdfView(host.jobs)
         self.reports.setAccessibleName("Which report")
         for report in host.store.reports.of_study(study_id):
             signed = report.signature
@@ -21,20 +23,15 @@ class UnreadablePage(Page):
             text = f"As signed {signed.signed_at:%d %b %Y %H:%M}: {signed.status}{outdated}"
             self.reports.addItem(text, report.key)
         self.reports.activated.connect(self.refresh)
-        self.save_button = button("Save &PDF…", self._save)
-        signed_part = (row(self.reports, self.save_button, STRETCH), self.view)
+        signed_part = (row(self.reports, button("Save &PDF…", self._save), STRETCH), self.view)
         rest = signed_part if self.reports.count() else (STRETCH,)
         self.setLayout(column(self.problem, *rest, margin=12, spacing=8))
 
     def refresh(self) -> None:
         if (key := self.reports.currentData()) is not None:
-            reports, dpi = self.host.store.reports, self.view.dpi
+            pdf = partial(self.host.store.reports.pdf, key)
             self.host.jobs.start(
-                "",
-                lambda progress: list(page_images(reports.pdf(key), dpi, progress)),
-                self.view.show_pages,
-                owner=self,
-                key="pages",
+                "", lambda _: Pages.of(pdf()), self.view.show_pages, owner=self, key="report"
             )
 
     def _save(self) -> None:

@@ -1,13 +1,11 @@
 """Setting up the PACS, and saving or sending a report as DICOM."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QDialogButtonBox, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
-from sonocor.core.errors import SonocorError, explain
+from sonocor.core.errors import SonocorError
 from sonocor.core.progress import Progress
 from sonocor.exchange import dicom_pdf, pacs
 from sonocor.exchange.pacs import Link, Pacs
@@ -22,9 +20,7 @@ from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.exchange.links import links_of
 from sonocor_desktop.exchange.receiving_dialog import add_tls_row
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import ask_save_path, button, choose, set_role
-
-T = TypeVar("T")
+from sonocor_desktop.widgets.panels import ask_save_path, choose
 
 
 class PacsDialog(FormDialog):
@@ -41,16 +37,11 @@ class PacsDialog(FormDialog):
         self.title = self.add_text("Its &AE title", saved.title)
         self.own_title = self.add_text("This &workstation's AE title", saved.own_title)
         self.tls = add_tls_row(self, saved.tls)
-        self.test_button = button("&Test", self._test)
-        self.buttons.addButton(self.test_button, QDialogButtonBox.ButtonRole.ActionRole)
+        self.test_button = self.add_button("&Test", self._test)
 
     def save(self) -> None:
         """An empty address forgets the PACS."""
         self._window.store.settings.put(self._typed() if self.host.text().strip() else Pacs())
-
-    def complain(self, text: str, role: str = "alarm") -> None:
-        set_role(self.problem, role)
-        super().complain(text)
 
     def _typed(self) -> Pacs:
         host, port, title, own_title = (
@@ -67,16 +58,9 @@ class PacsDialog(FormDialog):
             typed = self._typed()
         except SonocorError as error:
             self.complain(str(error))
-            return
-        self.complain("Calling the PACS…", "muted")
-        self._window.jobs.start(
-            "",
-            lambda _: Link(typed, read_own(Certificates)).echo(),
-            lambda _: self.complain("The PACS answered.", "good"),
-            failed=lambda error: self.complain(explain(error)),
-            owner=self,
-            key="echo",
-        )
+        else:
+            jobs = self._window.jobs
+            self.call(jobs, "PACS", lambda _: Link(typed, read_own(Certificates)).echo())
 
 
 def pacs_settings(window: Desk) -> None:
@@ -103,7 +87,7 @@ def save_dicom(
         dicom_pdf.save_dicom(dicom_pdf.encapsulate(studies, pdf, signature), path)
         log_transfer(window.store, [study.id for study in studies], done)
 
-    _deliver(window, save, lambda _: _say(window, f"{done}."))
+    window.jobs.start("Delivering the report", save, lambda _: window.tell(f"{done}."))
 
 
 def send_to_pacs(
@@ -113,7 +97,7 @@ def send_to_pacs(
     try:
         pacs.check_patient(studies[0].patient)
     except SonocorError as error:
-        _inform(_in_front(window), str(error), QMessageBox.Icon.Warning)
+        window.warn(str(error))
         return
     if not has_pacs(window):
         return
@@ -129,36 +113,18 @@ def send_to_pacs(
 
     def tried(queued: Unsent, left: list[Unsent]) -> None:
         if unsent := next((each for each in left if each.id == queued.id), None):
-            _say(window, f"{unsent.problem} The report is kept, and will be tried again.", True)
+            window.warn(f"{unsent.problem} The report is kept, and will be tried again.")
         else:
-            _say(window, f"{queued.what} sent to {target}.")
+            window.tell(f"{queued.what} sent to {target}.")
 
     def send(queued: Unsent) -> None:
         window.tell("Sending to the PACS…")
         links_of(window).send(partial(tried, queued))
 
-    _deliver(window, lambda _: queue_report(window.store, studies, pdf, signature), send)
+    window.jobs.start(
+        "Delivering the report", lambda _: queue_report(window.store, studies, pdf, signature), send
+    )
 
 
 def _in_front(window: Desk) -> QWidget:
     return QApplication.activeModalWidget() or window
-
-
-def _deliver(window: Desk, work: Callable[[Progress], T], done: Callable[[T], None]) -> None:
-    window.jobs.start(
-        "Delivering the report", work, done, failed=lambda error: _say(window, explain(error), True)
-    )
-
-
-def _say(window: Desk, text: str, failed: bool = False) -> None:
-    """In the window, and over whichever dialog is in front of it."""
-    (window.warn if failed else window.tell)(text)
-    if dialog := QApplication.activeModalWidget():
-        _inform(dialog, text, QMessageBox.Icon.Warning if failed else QMessageBox.Icon.Information)
-
-
-def _inform(parent: QWidget, text: str, icon: QMessageBox.Icon) -> None:
-    box = QMessageBox(icon, "Report", text, QMessageBox.StandardButton.Ok, parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.open()

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from sonocor.study.store.outbox import Unsent
 
 RETRY_MS = 60_000
-_CATCH_UP_MS = 300
 _OPERATOR = "Automatic arrival"
 
 
@@ -72,8 +71,6 @@ class Links(QObject):
         self._retry = QTimer(self, interval=RETRY_MS)
         self._retry.timeout.connect(self._try_again)
         self._retry.start()
-        self._catching_up = QTimer(self, singleShot=True, interval=_CATCH_UP_MS)
-        self._catching_up.timeout.connect(self._catch_up)
         self._said.connect(self._say, Qt.ConnectionType.QueuedConnection)
         desk.store_changed.connect(self._end_with_the_store)
 
@@ -165,14 +162,9 @@ class Links(QObject):
         self.receiving_button.setText(listening if wanted.listen else "Watching a folder")
         self.receiving_button.setVisible(wanted.any_on)
 
-    def _catch_up(self) -> None:
-        if self._desk.has_store:
-            self._desk.catch_up()
-
     def _warn(self, text: str) -> None:
         self._said.emit(text, True)
 
     def _say(self, text: str, stays: bool) -> None:
         (self._desk.warn if stays else self._desk.tell)(text)
-        if not self._catching_up.isActive():
-            self._catching_up.start()
+        self._desk.catch_up_soon()

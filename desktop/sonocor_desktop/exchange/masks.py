@@ -5,9 +5,9 @@ from functools import partial
 from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QSlider, QWidget
+from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from sonocor.core.errors import explain
 from sonocor.formats.image import Image
@@ -101,9 +101,9 @@ class MaskDialog(FormDialog):
         self.edge.addItems(list(_EDGES))
         self.edge.setAccessibleName("Edge")
         self.cover_button = button("&Cover more of the", self._cover_edge)
-        cast(QBoxLayout, self.layout()).insertWidget(1, self.view, stretch=1)
-        self.setMinimumSize(720, 480)
-        self.resize(960, 680)
+        self.body.insertWidget(0, self.view, stretch=1)
+        self.setMinimumWidth(720)
+        self.resize(QSize(960, 760).boundedTo(parent.size() - QSize(30, 30)))
         self.form.addRow(row(self.cover_button, self.edge, self.undo_button, STRETCH, *loop))
         self.go.setDefault(False)
         self.go.setAutoDefault(False)

@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import astuple
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from sonocor.core.errors import InputError
 from sonocor.exchange.reception.settings import Arrivals
@@ -15,7 +14,7 @@ from sonocor.storage.own_settings import read_own, write_own
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.exchange.links import links_of
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import STRETCH, ask_open_path, button, label, row
+from sonocor_desktop.widgets.panels import STRETCH, button, label, row
 
 
 class ReceivingDialog(FormDialog):
@@ -28,6 +27,7 @@ class ReceivingDialog(FormDialog):
         self.setMinimumWidth(560)
         self._desk, saved = desk, read_own(Arrivals)
         self.listen = QCheckBox(f"Let scanners and carts &send to this computer, as {OWN_TITLE}")
+        self.form.addRow(label("Over the network", "heading"))
         self.form.addRow(self.listen)
         self.senders = self.add_text("Their &AE titles", ", ".join(saved.senders))
         self.senders.setPlaceholderText("With commas between them. No others are let in")
@@ -36,11 +36,10 @@ class ReceivingDialog(FormDialog):
         self.form.addRow("", label(f"{hint}for a scanner.", "muted", wrap=True))
         self.port = self.add_text("&Port", str(saved.port))
         self.tls = add_tls_row(self, saved.tls)
-        for field in (self.senders, self.host, self.port, self.tls):
-            field.setEnabled(False)
-            self.listen.toggled.connect(field.setEnabled)
+        self.enable_with(self.listen, self.senders, self.host, self.port, self.tls)
         self.listen.setChecked(saved.listen)
-        self.watched = _add_path(self, "&Watched folder", saved.watched, folder=True)
+        self.form.addRow(label("From a folder", "heading"))
+        self.watched = self.add_path("&Watched folder", saved.watched)
         self.watched.setPlaceholderText("For carts that write files")
 
     def save(self) -> None:
@@ -73,7 +72,10 @@ class CertificatesDialog(FormDialog):
         self.setMinimumWidth(560)
         names = ("&Trusted certificates", "This computer's &certificate", "Its private &key")
         saved = astuple(read_own(Certificates))
-        self.fields = [_add_path(self, *each) for each in zip(names, saved, strict=True)]
+        self.fields = [
+            self.add_path(name, path, "PEM files (*.pem *.crt *.key)")
+            for name, path in zip(names, saved, strict=True)
+        ]
 
     def save(self) -> None:
         certificates = Certificates(*(field.text().strip() for field in self.fields))
@@ -93,24 +95,5 @@ def add_tls_row(dialog: FormDialog, checked: bool) -> QCheckBox:
 
     box, edit_button = QCheckBox("&Encrypt with TLS"), button("Certi&ficates…", edit)
     box.setChecked(checked)
-    edit_button.setAutoDefault(False)
     dialog.form.addRow("", row(box, STRETCH, edit_button))
     return box
-
-
-def _add_path(dialog: FormDialog, name: str, text: str, folder: bool = False) -> QLineEdit:
-    def choose(field: QLineEdit) -> None:
-        title = name.replace("&", "")
-        if folder:
-            chosen = QFileDialog.getExistingDirectory(dialog, title, field.text())
-        else:
-            chosen = str(ask_open_path(dialog, title, "PEM files (*.pem *.crt *.key)") or "")
-        field.setText(chosen or field.text())
-
-    field, caption = QLineEdit(text), label(name)
-    field.setAccessibleName(name.replace("&", ""))
-    caption.setBuddy(field)
-    browse = button("Choose…", partial(choose, field))
-    browse.setAutoDefault(False)
-    dialog.form.addRow(caption, row(field, browse))
-    return field

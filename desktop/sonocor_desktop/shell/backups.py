@@ -62,9 +62,7 @@ def restore(desk: Desk, folder: Path, reopen: Callable[[], object]) -> None:
     )
     if not path or choose(desk, "Restore", question, "Restore") is None:
         return
-    if any(job.title for job in desk.jobs.running):
-        desk.warn("Wait for the work in progress to end, or cancel it, before restoring.")
-    elif desk.close_studies():
+    if desk.at_rest("restoring") and desk.close_studies():
         desk.let_store_go()
         _restore(desk, path, folder, None, reopen)
 

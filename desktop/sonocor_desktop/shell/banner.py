@@ -19,6 +19,7 @@ class BannerActions:
     details: QAction
     additions: Sequence[QAction]
     report: QAction
+    worksheet: QAction
 
 
 class Banner(QFrame):
@@ -35,6 +36,7 @@ class Banner(QFrame):
         self.sources = QComboBox()
         self.sources.setAccessibleName("Source of this exam")
         self.sources.setFixedWidth(190)
+        self.sources.view().setMinimumWidth(340)
         self.sources.setMaxVisibleItems(24)
         self.sources.activated.connect(lambda: self.study_chosen.emit(self.sources.currentData()))
         self._patient = button("", actions.patient.trigger)
@@ -42,7 +44,9 @@ class Banner(QFrame):
         add.setMenu(QMenu(add))
         add.menu().addActions(actions.additions)
         self._report = button("Report…", actions.report.trigger, "primary")
+        back = button("‹ Worksheet", actions.worksheet.trigger, "link")
         self._buttons = {
+            back: actions.worksheet,
             self._patient: actions.patient,
             button("Exam…", actions.details.trigger): actions.details,
             add: actions.additions[0],
@@ -51,7 +55,8 @@ class Banner(QFrame):
         for each in (*self._buttons, self.sources):  # a click leaves the keys with the workspace
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         who = column(self.name, self.details, spacing=0)
-        layout = row(who, self.badge, self.sources, *self._buttons, spacing=8)
+        layout = row(who, self.badge, *self._buttons, spacing=8)
+        layout.insertWidget(layout.indexOf(back) + 1, self.sources)
         layout.setStretch(0, 1)
         layout.setContentsMargins(14, 6, 12, 6)
         self.setLayout(layout)
@@ -64,6 +69,8 @@ class Banner(QFrame):
     def show_study(self, entry: Entry, members: Sequence[Entry], synthetic: bool) -> None:
         exam = entry.exam
         about = f"{STATUS_NAMES[exam.status]} · {exam.day:%d %b %Y} · {exam.name}"
+        if not entry.patient.identity.known:  # only its file tells it from the next such exam
+            about += f" · {entry.title}" * (entry.title != exam.name)
         badge = "In the bin" if entry.binned else "Synthetic data" * synthetic
         shown = [each for each in members if KINDS[each.kind].has_screen]
         self.show_patient(entry.patient.identity, about, badge, shown)
@@ -85,7 +92,7 @@ class Banner(QFrame):
 
     def _list(self, members: Sequence[Entry]) -> None:
         listed = [
-            (each.title + " (in the bin)" * each.binned, each.id)
+            (_name(each), each.id)
             for each in sorted(members, key=lambda each: each.kind != WORKSHEET)
         ]
         self.sources.setVisible(len(listed) > 1)
@@ -94,3 +101,9 @@ class Banner(QFrame):
             self.sources.clear()
             for title, study_id in listed:
                 self.sources.addItem(title, study_id)
+
+
+def _name(entry: Entry) -> str:
+    """What a source shows, and then what its file or a person has called it."""
+    names = dict.fromkeys(filter(None, (entry.what, entry.title)))
+    return " · ".join(names) + " (in the bin)" * entry.binned

@@ -2,18 +2,15 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QDate
-from PySide6.QtWidgets import (
-    QDateEdit,
-    QTreeWidget,
-    QTreeWidgetItem,
-)
+from PySide6.QtCore import QDate, Qt
+from PySide6.QtWidgets import QBoxLayout, QDateEdit, QFormLayout
 
-from sonocor.study.worklist import TrailLine
+from sonocor.study.study import Study
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.desk.questions import ask_channels
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import label, plain_table
+from sonocor_desktop.widgets.panels import column, label
+from sonocor_desktop.widgets.table import Table
 from sonocor_desktop.workspace import Workspace
 
 _TYPED = {
@@ -33,28 +30,25 @@ def show_details(desk: Desk) -> None:
         return
     study = page.editor.study
     dialog = FormDialog(desk, "Exam details")
-    dialog.setMinimumWidth(760)
-    title = dialog.add_text("&Name of this source", study.title)
-    day = QDateEdit(QDate.fromString(str(study.day), "yyyy-MM-dd"))
+    dialog.resize(1040, 480)
+    day = QDateEdit(QDate.fromString(str(study.day), Qt.DateFormat.ISODate))
     day.setCalendarPopup(True)
     day.setDisplayFormat("d MMM yyyy")
-    dialog.form.addRow("&Date of the exam", day)
     fields = {
         name: dialog.add_text(text, getattr(study.exam, name)) for name, text in _TYPED.items()
     }
-    original = store.original(study.id)
-    hashes = list(original.sha256.items())[:_FILES_SHOWN]
-    for name, text in (
-        ("Reported by", study.exam.reporter),
-        ("Study Instance UID", study.exam.study_uid),
-        ("Analysed by", "; ".join(filter(None, store.made_by(study.id)))),
-        ("Original", "\n".join(f"{name}  SHA-256 {digest}" for name, digest in hashes)),
-        ("It names", str(original.identity) if original.identity.known else ""),
-    ):
-        if text:
-            dialog.form.addRow(name, label(text, "muted", wrap=True))
-    dialog.form.addRow(label("Audit trail", "heading"))
-    dialog.form.addRow(_trail(store.worklist.trail(study.id)))
+    dialog.form.addRow("&Date of the exam", day)
+    title = dialog.add_text("&Name of this source", study.title)
+    title.setMinimumWidth(260)
+    trail = Table("Audit trail", "When", "Who", "What")
+    trail.show_rows(
+        (f"{line.at:%d %b %Y %H:%M:%S}", line.operator, line.action)
+        for line in reversed(store.worklist.trail(study.id))
+    )
+    trail.read_in_full()
+    dialog.body.setDirection(QBoxLayout.Direction.LeftToRight)
+    dialog.body.setSpacing(24)
+    dialog.body.addLayout(column(label("Audit trail", "heading"), trail, _origin(desk, study)), 1)
 
     def commit() -> None:
         typed = {name: field.text().strip() for name, field in fields.items() if field.isModified()}
@@ -87,9 +81,18 @@ def read_again(desk: Desk) -> None:
         desk.open_files([path], kind=study.kind, options=options, title=study.title, **where)
 
 
-def _trail(lines: list[TrailLine]) -> QTreeWidget:
-    trail = plain_table("When", "Who", "What")
-    trail.setMinimumHeight(150)
-    for line in reversed(lines):
-        QTreeWidgetItem(trail, [f"{line.at:%d %b %Y %H:%M:%S}", line.operator, line.action])
-    return trail
+def _origin(desk: Desk, study: Study) -> QFormLayout:
+    original, form = desk.store.original(study.id), QFormLayout(verticalSpacing=3)
+    hashes = list(original.sha256.items())[:_FILES_SHOWN]
+    for name, text in (
+        ("Reported by", study.exam.reporter),
+        ("Study UID", study.exam.study_uid),
+        ("Analysed by", "; ".join(filter(None, desk.store.made_by(study.id)))),
+        ("Original", "\n".join(f"{name}, SHA-256 {digest}" for name, digest in hashes)),
+        ("It names", str(original.identity) if original.identity.known else ""),
+    ):
+        if text:
+            value = label(text, "muted", wrap=True)
+            value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            form.addRow(label(name, "muted"), value)
+    return form

@@ -16,6 +16,8 @@ from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
 from sonocor_desktop.widgets.panels import choose
 
+_MOVE = "Move to another patient"
+
 
 def new_patient(desk: Desk) -> None:
     patients = desk.store.patients
@@ -60,7 +62,7 @@ def edit_patient(desk: Desk) -> None:
 
 def delete_patient(desk: Desk) -> None:
     patient = desk.patient
-    if patient and choose(desk, "Delete", f"Delete {patient.identity}?", "Delete") == 0:
+    if patient and choose(desk, "Delete this patient?", str(patient.identity), "Delete") == 0:
         desk.store.patients.delete(patient.key)
         desk.go_home()
         desk.reload()
@@ -68,11 +70,11 @@ def delete_patient(desk: Desk) -> None:
 
 def move_study(desk: Desk) -> None:
     entry, store = desk.entry, desk.store
-    if entry is None or (whole := _whole_exam(desk, entry, "Move")) is None:
+    if entry is None or (whole := _whole_exam(desk, entry, _MOVE, "Move")) is None:
         return
     what = entry.exam.name if whole else entry.title
     note = f"“{what}” is filed under {entry.patient.identity.display_name}. Whose is it?"
-    dialog = PatientDialog(desk, "Move to another patient", Identity(), store.patients, note)
+    dialog = PatientDialog(desk, _MOVE, Identity(), store.patients, note)
 
     def commit() -> None:
         chosen = dialog.chosen()
@@ -104,8 +106,10 @@ def regroup_study(desk: Desk) -> None:
 def toggle_bin(desk: Desk) -> None:
     if (entry := desk.entry) is None:
         return
-    verb = "Take out" if entry.binned else "Bin"
-    if (whole := _whole_exam(desk, entry, verb)) is None:
+    verb, title = (
+        ("Take out", "Take out of the bin") if entry.binned else ("Bin", "Move to the bin")
+    )
+    if (whole := _whole_exam(desk, entry, title, verb)) is None:
         return
     desk.store.filing.set_binned(entry.id, not entry.binned, whole)
     if not entry.binned:
@@ -178,13 +182,13 @@ def settle_conflict(desk: Desk, editor: Editor, problem: str) -> None:
     desk.jobs.start("Saving", work, show)
 
 
-def _whole_exam(desk: Desk, entry: Entry, verb: str) -> bool | None:
+def _whole_exam(desk: Desk, entry: Entry, title: str, verb: str) -> bool | None:
     """Whether a command is meant for the exam or for the one source on screen. None to cancel."""
     members = desk.store.worklist.of_exam(entry.exam.id, binned_too=True)
     if len(members) == 1 or entry.kind == WORKSHEET:
         return True
     question = f"“{entry.title}” is part of “{entry.exam.name}”."
-    answer = choose(desk, verb, question, f"{verb} the whole exam", f"{verb} only this")
+    answer = choose(desk, title, question, f"{verb} the whole exam", f"{verb} only this")
     return None if answer is None else answer == 0
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QSize, Qt
-from PySide6.QtGui import QImageReader, QPixmap
+from PySide6.QtGui import QIcon, QImageReader, QPixmap
 from PySide6.QtWidgets import QComboBox, QLabel, QWidget
 
 from sonocor.study.settings import Letterhead
@@ -28,8 +28,10 @@ class LetterheadDialog(FormDialog):
         self.address.setFixedHeight(64)
         self.form.addRow("&Address", self.address)
         self._logo = QLabel()
-        pick, drop = button("Choose…", self._pick), button("Remove", lambda: self._show_logo(b""))
-        self.form.addRow("Logo", row(self._logo, STRETCH, pick, drop))
+        self._remove = button("&Remove", lambda: self._show_logo(b""))
+        self.form.addRow(
+            "Logo", row(self._logo, STRETCH, button("Ch&oose…", self._pick), self._remove)
+        )
         self.paper = QComboBox()
         self.paper.addItems(["A4", "Letter"])
         self.paper.setCurrentText(letterhead.paper)
@@ -61,17 +63,11 @@ class LetterheadDialog(FormDialog):
 
     def _show_logo(self, png: bytes) -> None:
         self._png = png
+        self._remove.setEnabled(bool(png))
         self._logo.setText("None")
         picture = QPixmap()
         if picture.loadFromData(png):
-            self._logo.setPixmap(
-                picture.scaled(
-                    160,
-                    36,
-                    Qt.AspectRatioMode.KeepAspectRatio,
-                    Qt.TransformationMode.SmoothTransformation,
-                )
-            )
+            self._logo.setPixmap(QIcon(picture).pixmap(QSize(160, 36), self.devicePixelRatioF()))
 
 
 def edit_letterhead(desk: Desk) -> None:

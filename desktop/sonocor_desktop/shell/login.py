@@ -12,7 +12,7 @@ from sonocor.core.errors import explain
 from sonocor.study.operators import Credentials, Operator
 from sonocor_desktop.jobs import JobRunner
 from sonocor_desktop.shell.operators import add_operator
-from sonocor_desktop.widgets.panels import STRETCH, button, column, frame, label, row
+from sonocor_desktop.widgets.panels import STRETCH, Notice, button, column, frame, label, row
 
 if TYPE_CHECKING:
     from sonocor.study.store import Store
@@ -68,7 +68,7 @@ class LoginScreen(QWidget):
         self.name = QComboBox()
         self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.password.returnPressed.connect(self._log_in)
-        self.problem = label(role="alarm", wrap=True)
+        self.problem = Notice()
         self.go = button("Log in", self._log_in, "primary")
         form = QFormLayout()
         form.addRow("&Name", self.name)
@@ -97,7 +97,7 @@ class LoginScreen(QWidget):
             return
         if not self.name.count():
             if not store.operators.signers():
-                add_operator(self, store, _FIRST, signs=True)
+                add_operator(self, self._jobs, store, _FIRST, signs=True)
             self.ask(store, "")
             return
         who = Credentials(self.name.currentText(), self.password.text())
@@ -111,5 +111,4 @@ class LoginScreen(QWidget):
         )
 
     def _complain(self, error: Exception | None) -> None:
-        self.problem.setText(explain(error) if error else "")
-        self.problem.setVisible(error is not None)
+        self.problem.say(explain(error) if error else "", "alarm")

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from sonocor.core.origin import ReadOptions
 from sonocor.study.editor import Editor
-from sonocor.study.kinds import CAROTID_EXAM
+from sonocor.study.kinds import CAROTID_EXAM, WORKSHEET
 from sonocor.study.worklist import Entry
 from sonocor_desktop import theme
 from sonocor_desktop.desk import opening
@@ -18,7 +17,8 @@ from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.exchange.links import links_of
 from sonocor_desktop.shell import details, filing, inbox, late, letterhead, manual, operators
 from sonocor_desktop.shell.banner import BannerActions
-from sonocor_desktop.widgets.panels import add_action, literal
+from sonocor_desktop.shell.welcome import WelcomeActions
+from sonocor_desktop.widgets.panels import add_action, ask_folder, literal
 from sonocor_desktop.workspace import Workspace
 
 _DEMOS = {"ecg": "&ECG", "exam": "&Carotid exam", "doppler": "&Doppler sound", "plaque": "&Plaque"}
@@ -51,9 +51,15 @@ class Menus:
         self._view(self._view_menu)
         self._clinic(bar.addMenu("&Clinic"))
         help_menu = bar.addMenu("&Help")
-        add_action(help_menu, "&Guide", partial(manual.show_guide, desk), "F1")
-        add_action(help_menu, "&About Sonocor", partial(manual.show_about, desk))
-        self.on_banner = BannerActions(self.patient, self.details, self.additions, self.report)
+        guide = add_action(help_menu, "&Guide", partial(manual.show_guide, desk), "F1")
+        about = add_action(help_menu, "&About Sonocor", partial(manual.show_about, desk))
+        about.setMenuRole(QAction.MenuRole.AboutRole)
+        self.on_welcome = WelcomeActions(
+            self._open, self._open_folder, self._letterhead, self._staff, guide
+        )
+        self.on_banner = BannerActions(
+            self.patient, self.details, self.additions, self.report, self.worksheet
+        )
 
     def update_for(self, members: Sequence[Entry]) -> None:
         """`members` are the studies of the exam on the screen."""
@@ -66,6 +72,9 @@ class Menus:
             action.setEnabled(entry is not None)
         for action in (self.patient, self.history, *self.additions):
             action.setEnabled(desk.patient is not None)
+        on_picture = entry is not None and entry.kind != WORKSHEET and not entry.binned
+        has_worksheet = any(each.kind == WORKSHEET and not each.binned for each in members)
+        self.worksheet.setEnabled(on_picture and has_worksheet)
         has_file = editor is not None and editor.study.source is not None
         self.report_alone.setEnabled(has_file and len(members) > 1)
         self.read_again.setEnabled(has_file and entry is not None and entry.kind == "ecg")
@@ -104,8 +113,8 @@ class Menus:
 
     def _file(self, menu: QMenu) -> None:
         add = partial(self._add, menu)
-        add("&Open…", Desk.browse, "Ctrl+O")
-        add("Open an exam's &folder…", _browse_folder)
+        self._open = add("&Open…", Desk.browse, "Ctrl+O")
+        self._open_folder = add("Open an exam's &folder…", _browse_folder)
         special = menu.addMenu("Open a&s")
         self._add(special, "Doppler &spectrum picture…", partial(Desk.browse, kind="doppler"))
         iq = partial(Desk.browse, kind="doppler", options=ReadOptions(iq=True))
@@ -129,6 +138,7 @@ class Menus:
         self.report_alone = add("Report of this so&urce alone…", late.report_alone)
         export = menu.addMenu("&Export")
         self._exports = [
+            export.menuAction(),
             self._add(export, "&Study as a file…", late.export_study),
             self._add(export, "&Measurements as CSV…", late.export_measurements),
         ]
@@ -139,7 +149,8 @@ class Menus:
         self.erase = add("De&lete for ever…", filing.erase_study)
         menu.addSeparator()
         add("&Close", Desk.go_home, "Ctrl+W")
-        add_action(menu, "&Quit", self._window.quit, "Ctrl+Q")
+        leave = add_action(menu, "&Quit", self._window.quit, "Ctrl+Q")
+        leave.setMenuRole(QAction.MenuRole.QuitRole)
 
     def _edit(self, menu: QMenu) -> None:
         self.undo = add_action(menu, "", partial(self._step, Editor.undo), "Ctrl+Z")
@@ -148,12 +159,15 @@ class Menus:
         menu.addSeparator()
         self.patient = self._add(menu, "&Patient…", filing.edit_patient, "Ctrl+I")
         self.forget = self._add(menu, "&Delete this patient…", filing.delete_patient)
-        self.details = self._add(menu, "&Exam details and audit trail…", details.show_details)
+        self.details = self._add(
+            menu, "&Exam details and audit trail…", details.show_details, "Ctrl+E"
+        )
 
     def _view(self, menu: QMenu) -> None:
         window = self._window
         add_action(menu, "&Find a patient", window.find_patient, "Ctrl+F")
-        self.history = self._add(menu, "Patient's &history", _show_history, "Ctrl+H")
+        self.worksheet = self._add(menu, "Back to the &worksheet", filing.show_duplex, "Alt+Left")
+        self.history = self._add(menu, "Patient's &history", _show_history, "Ctrl+Shift+H")
         self._add(menu, "&Models", lambda desk: desk.show_page("models"))
         self._add(menu, "Image &library", lambda desk: desk.show_page("library"))
         menu.addSeparator()
@@ -169,8 +183,8 @@ class Menus:
         self.operator_button = QPushButton()
         self.operator_button.setProperty("role", "link")
         self.operator_button.setMenu(self._operators)
-        self._add(menu, "&Operators…", self._manage_operators)
-        self._add(menu, "&Letterhead and paper…", letterhead.edit_letterhead)
+        self._staff = self._add(menu, "&Operators…", self._manage_operators)
+        self._letterhead = self._add(menu, "&Letterhead and paper…", letterhead.edit_letterhead)
         self._add(menu, "&PACS…", late.pacs_settings)
         links = links_of(self._desk)
         links.queue_wanted.connect(self._add(menu, "&Not sent to the PACS…", late.unsent).trigger)
@@ -194,7 +208,7 @@ class Menus:
         store, menu = self._desk.store, self._operators
         menu.clear()
         if store.address:
-            add_action(menu, "Lock, or change user", self._window.lock)
+            add_action(menu, "&Lock, or change user", self._window.lock)
         for each in [] if store.address else store.operators.all():
             switch = partial(self._window.work_as, each.name)
             action = add_action(menu, literal(each.name), switch, checkable=True)
@@ -203,7 +217,7 @@ class Menus:
         add_action(menu, "Add or remove operators…", partial(self._manage_operators, self._desk))
 
     def _manage_operators(self, desk: Desk) -> None:
-        self._window.work_as(operators.manage(desk, desk.store))
+        self._window.work_as(operators.manage(desk, desk.jobs, desk.store))
 
     def _step(self, step: Callable[[Editor], None]) -> None:
         if isinstance(self._desk.page, Workspace):
@@ -211,8 +225,8 @@ class Menus:
 
 
 def _browse_folder(desk: Desk) -> None:
-    if folder := QFileDialog.getExistingDirectory(desk, "Open an exam's folder"):
-        desk.open_files([Path(folder)])
+    if folder := ask_folder(desk, "Open an exam's folder"):
+        desk.open_files([folder])
 
 
 def _show_history(desk: Desk) -> None:

@@ -6,15 +6,15 @@ import calendar
 from datetime import date
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QIntValidator
-from PySide6.QtWidgets import QComboBox, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import SEXES, Identity
 from sonocor.study.patients import Patient
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import label, row
+from sonocor_desktop.widgets.panels import column, label, row
+from sonocor_desktop.widgets.table import Table
 
 if TYPE_CHECKING:
     from sonocor.study.store.patients import Patients
@@ -49,27 +49,29 @@ class PatientDialog(FormDialog):
         self.month.setCurrentIndex(born.month if born else 0)
         for part, name in ((self.day, "Day"), (self.month, "Month"), (self.year, "Year")):
             part.setAccessibleName(f"{name} of birth")
-        self.form.addRow("Date of birth", row(self.day, self.month, self.year))
+        caption = label("Date of &birth")
+        caption.setBuddy(self.day)
+        self.form.addRow(caption, row(self.day, self.month, self.year))
         self.sex = QComboBox()
         for code, word in {"": "Not stated", **SEXES}.items():
             self.sex.addItem(word, code)
         self.sex.setCurrentIndex(max(0, self.sex.findData(identity.sex)))
         self.form.addRow("&Sex", self.sex)
-        self.matches = QListWidget()
-        if patients:
-            self.form.addRow(label("Or choose a patient who is on file", "heading"))
-            self.form.addRow(self.matches)
-            self.matches.setFixedHeight(120)
-            self.matches.setWordWrap(True)  # or a long name would hide the ID and date of birth
-            self.matches.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.matches = Table("Patients on file", "Name", "ID", "Born", "Sex")
+        if patients and patients.search(""):
+            self.setMinimumWidth(660)
+            self.body.addLayout(
+                column(label("Or choose a patient who is on file", "heading"), self.matches), 1
+            )
+            self.matches.setFixedHeight(146)
             self.matches.itemSelectionChanged.connect(self._name_the_button)
-            self.matches.itemDoubleClicked.connect(self.accept)
+            self.matches.on_choice(lambda _: self.accept())
             self.name.textChanged.connect(self._search)
             self.patient_id.textChanged.connect(self._search)
             self._search()
 
     def chosen(self) -> Patient | None:
-        return self._found[self.matches.currentRow()] if self.matches.selectedItems() else None
+        return None if self.matches.current is None else self._found[self.matches.current]
 
     def identity(self) -> Identity:
         name, patient_id = " ".join(self.name.text().split()), self.patient_id.text().strip()
@@ -98,9 +100,13 @@ class PatientDialog(FormDialog):
     def _search(self) -> None:
         assert self._patients
         holders = self._patients.with_id(self.patient_id.text().strip())
-        self.matches.clear()
         self._found = holders or self._patients.search(self.name.text() or self.patient_id.text())
-        self.matches.addItems([str(patient.identity) for patient in self._found])
+        self.matches.show_rows(_cells(patient.identity) for patient in self._found)
 
     def _name_the_button(self) -> None:
         self.go.setText("Use this patient" if self.matches.selectedItems() else _NEW)
+
+
+def _cells(identity: Identity) -> tuple[str, ...]:
+    born = f"{identity.birth_date:%d %b %Y}" if identity.birth_date else ""
+    return identity.display_name, identity.patient_id, born, SEXES.get(identity.sex, "")

@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
-from PySide6.QtGui import QImage
-
 from sonocor.core.errors import StoreError
 from sonocor.core.progress import Progress
 from sonocor.report.compose import report_pdf
@@ -16,7 +14,7 @@ from sonocor.study.signing import Signature, SignedReport, unfinished
 from sonocor.study.store import Store
 from sonocor.study.study import Study
 from sonocor.study.worklist import WAITING, Entry
-from sonocor_desktop.widgets.pdf_view import page_images
+from sonocor_desktop.widgets.pdf_view import Pages
 
 
 class Scope(StrEnum):
@@ -33,12 +31,15 @@ class Preview:
     """
 
     studies: list[Study]
-    pdf: bytes
-    pages: list[QImage]
+    pages: Pages
     signature: Signature | None
     unfinished: list[str]
     stamp: str
     outdated: bool = False
+
+    @property
+    def pdf(self) -> bytes:
+        return self.pages.pdf
 
 
 def sections_of(store: Store, study: Study, scope: Scope) -> list[Entry]:
@@ -56,7 +57,7 @@ def sections_of(store: Store, study: Study, scope: Scope) -> list[Entry]:
 
 
 def prepare(
-    store: Store, editor: Editor, which: Scope | SignedReport, dpi: float, progress: Progress
+    store: Store, editor: Editor, which: Scope | SignedReport, progress: Progress
 ) -> Preview:
     with suppress(StoreError):  # a draft can still be seen and printed
         editor.save()
@@ -67,13 +68,13 @@ def prepare(
     studies = [study if each.id == study.id else store.load(each.id) for each in ready]
     current = store.reports.current(studies) if saved and ready == entries else None
     if signed := which if isinstance(which, SignedReport) else current:
-        pdf = store.reports.pdf(signed.key)
-        pages = list(page_images(pdf, dpi, progress))
+        pages = Pages.of(store.reports.pdf(signed.key))
         outdated = not (signed.stands and saved)
-        return Preview(studies, pdf, pages, signed.signature, [], stamp, outdated)
+        return Preview(studies, pages, signed.signature, [], stamp, outdated)
+    progress(0, "")  # more may have been typed meanwhile
     pdf = report_pdf(studies, store.settings.get(Letterhead))
     reasons = unfinished(studies) + ["Some changes are not saved."] * (not saved)
     reasons += ["Wait until all of the exam has been analysed."] * (ready != entries)
     reasons += filter(None, [editor.read_only])
     reasons += ["Take the study out of the bin."] * any(each.binned for each in entries)
-    return Preview(studies, pdf, list(page_images(pdf, dpi, progress)), None, reasons, stamp)
+    return Preview(studies, Pages.of(pdf), None, reasons, stamp)

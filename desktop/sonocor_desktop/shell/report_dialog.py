@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtGui import QShortcut, QTextCursor
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QLineEdit
 
 from sonocor.core.errors import SonocorError, explain
 from sonocor.study.editor import Editor
 from sonocor.study.kinds import WORKSHEET
-from sonocor.study.signing import Signature, SignedReport
-from sonocor.study.study import Study
+from sonocor.study.signing import SignedReport
 from sonocor_desktop.desk.desk import Desk
-from sonocor_desktop.exchange.dicom import save_dicom, send_to_pacs
+from sonocor_desktop.desk.questions import patient_card
 from sonocor_desktop.shell.operators import add_operator
 from sonocor_desktop.shell.preview import Preview, Scope, prepare, sections_of
-from sonocor_desktop.shell.report_outputs import print_report, save_report
+from sonocor_desktop.shell.report_outputs import OutputBar
 from sonocor_desktop.shell.sign_dialog import SignDialog
 from sonocor_desktop.widgets.panels import (
     STRETCH,
+    Notice,
     TextBox,
     button,
     column,
@@ -30,8 +30,10 @@ from sonocor_desktop.widgets.panels import (
     row,
     set_role,
 )
-from sonocor_desktop.widgets.pdf_view import PdfView
+from sonocor_desktop.widgets.pdf_view import Pages, PdfView
 from sonocor_desktop.workspace import Workspace
+
+_MOST_REASONS = 4
 
 
 class ReportDialog(QDialog):
@@ -55,38 +57,32 @@ class ReportDialog(QDialog):
         self.conclusion.setAccessibleName("Conclusion")
         self._redraft = button("Use the drafted summary", lambda: self._conclude(None), "link")
         self._confirm = button("It still holds", self._confirm_conclusion, "link")
-        self.status = label(wrap=True)
+        self.status = Notice()
         self.sign_button = button("&Sign…", self.sign, "primary")
         self.amend_button = button("&Amend", self._amend)
         self.ready = QCheckBox("Read&y for someone else to sign")
         self.ready.clicked.connect(self._hand_on)
-        self.outputs = [
-            button("Save &PDF…", self.export),
-            button("P&rint…", self.print),
-            button("Save &DICOM…", lambda: self._hand_over(save_dicom)),
-            button("Send to PA&CS", lambda: self._hand_over(send_to_pacs)),
-        ]
-        self.view = PdfView()
+        self.outputs, self.view, self.news = OutputBar(window), PdfView(window.jobs), Notice()
+        self.view.turned.connect(self.outputs.page_number.setText)
         side = column(
-            label(study.patient.display_name, "title", wrap=True),
+            patient_card(study.patient),
             self.scope,
             label("Indication", "heading"),
             self.indication,
             label("Conclusion", "heading"),
             self.conclusion,
             row(self._redraft, STRETCH, self._confirm),
+            self.news,
             self.status,
             self.ready,
-            row(*self.outputs[:2]),
-            row(*self.outputs[2:]),
             row(button("Close", self.reject), self.amend_button, self.sign_button),
             margin=16,
             spacing=8,
         )
         panel = frame(side)
-        panel.setFixedWidth(360)
-        self.setLayout(row(panel, self.view, spacing=0))
-        self.resize(QSize(1200, 860).boundedTo(window.size() - QSize(30, 30)))
+        panel.setFixedWidth(380)
+        self.setLayout(row(panel, column(self.outputs, self.view, spacing=0), spacing=1))
+        self.resize(QSize(1420, 1100).boundedTo(window.size() - QSize(40, 40)))
 
         self._typing = QTimer(self, singleShot=True, interval=500)
         self._typing.timeout.connect(self._save_texts)
@@ -94,20 +90,12 @@ class ReportDialog(QDialog):
         self.conclusion.textChanged.connect(self._typed)
         self.scope.activated.connect(self._save_texts)
         workspace.edited.connect(self._study_changed)
+        window.said.connect(self._hear)
+        QShortcut("Ctrl+Return", self).activated.connect(self._press_sign)
         self._list_scopes()
         self._render()
+        self.conclusion.moveCursor(QTextCursor.MoveOperation.End)
         self.conclusion.setFocus()
-
-    def export(self) -> None:
-        try:
-            if self.preview and (name := save_report(self, self._window, self.preview)):
-                self._say(f"Saved as {name}.", "good")
-        except SonocorError as error:
-            self._say(str(error), "alarm")
-
-    def print(self) -> None:
-        if self.preview:
-            print_report(self, self._window, self.preview)
 
     def sign(self) -> None:
         """Straight after typing, there is no preview yet. The signing then waits for it."""
@@ -119,9 +107,10 @@ class ReportDialog(QDialog):
         store = self._window.store
         first = "No one is set up to sign yet. Enter the signer's name, and choose a password."
         if not store.operators.signers():
-            add_operator(self, store, first, signs=True)
+            add_operator(self, self._window.jobs, store, first, signs=True)
         if store.operators.signers():
-            if SignDialog(self, self._window, preview).run():
+            dialog = SignDialog(self, self._window, preview)
+            if dialog.run(dialog.sign):
                 self._amending = False
             self._window.reload()
 
@@ -131,6 +120,10 @@ class ReportDialog(QDialog):
         self._window.jobs.cancel_all(self)
         super().done(result)
 
+    def _press_sign(self) -> None:
+        if self.sign_button.isVisible():
+            self.sign_button.click()
+
     def _study_changed(self) -> None:
         """Follow each change, whether it was typed here or came from a job behind the dialog."""
         if self._typing.isActive() or not self.isVisible():
@@ -139,6 +132,7 @@ class ReportDialog(QDialog):
         if study.conclusion_text != self.conclusion.toPlainText():
             with QSignalBlocker(self.conclusion):
                 self.conclusion.setPlainText(study.conclusion_text)
+            self.conclusion.moveCursor(QTextCursor.MoveOperation.End)
         if study.exam.indication != self.indication.text().strip():
             self.indication.setText(study.exam.indication)
         self._list_scopes()
@@ -168,6 +162,7 @@ class ReportDialog(QDialog):
     def _typed(self) -> None:
         self._sign_when_ready = False
         self._editor.pinned = True
+        self.news.say("")
         self._typing.start()
         self._window.jobs.cancel_all(self)
         self._outdate()
@@ -210,36 +205,31 @@ class ReportDialog(QDialog):
     def _amend(self) -> None:
         self._amending = True
         self._lock(False)
-        self._say("The signed report stands until you change something.", "muted")
+        self.status.say("The signed report stands until you change something.", "muted")
         self.conclusion.setFocus()
 
     def _outdate(self) -> None:
         self.preview = None
         self.sign_button.setEnabled(True)
-        for widget in self.outputs:
-            widget.setEnabled(False)
+        self.outputs.offer(None)
 
     def _render(self) -> None:
         store, study = self._window.store, self._editor.study
-        scope, dpi = self.scope.currentData(), self.view.dpi
+        scope = self.scope.currentData()
         earlier = self._signed[scope] if isinstance(scope, int) else None
-
-        work = partial(prepare, store, self._editor, earlier or Scope(scope), dpi)
+        work = partial(prepare, store, self._editor, earlier or Scope(scope))
         self._outdate()
         self._lock(earlier is not None or self._locked)
         self._redraft.setVisible(study.conclusion is not None)
         self._confirm.setVisible(study.conclusion_is_stale)
-        if not self.view.pages:
-            self._say("Preparing the report…", "muted")
+        if not self.view.pages.sizes:
+            self.status.say("Preparing the report…", "muted")
         self._window.jobs.start("", work, self._show, failed=self._fail, owner=self, key="preview")
 
     def _show(self, preview: Preview) -> None:
         self.preview = preview
         self.view.show_pages(preview.pages)
-        for widget in self.outputs[:2]:
-            widget.setEnabled(True)
-        for widget in self.outputs[2:]:  # DICOM would file it under the study's present patient
-            widget.setEnabled(not preview.outdated)
+        self.outputs.offer(preview)
         self.sign_button.setEnabled(not preview.signature and not preview.unfinished)
         archived = isinstance(self.scope.currentData(), int)
         self._lock(archived or (preview.signature is not None and not self._amending))
@@ -249,39 +239,41 @@ class ReportDialog(QDialog):
         self.ready.setEnabled(self.ready.isChecked() or not preview.unfinished)
         self.ready.setVisible(preview.signature is None)
         if preview.outdated:
-            self._say("The study or its patient has changed since this was signed.", "warning")
+            self.status.say(
+                "The study or its patient has changed since this was signed.", "warning"
+            )
         elif preview.signature:
-            self._say(preview.signature.statement, "good")
+            self.status.say(preview.signature.statement, "good")
         elif preview.unfinished:
-            self._say("Before signing:\n• " + "\n• ".join(preview.unfinished[:5]), "warning")
+            self.status.say(_to_do(preview.unfinished), "warning")
         else:
-            self._say("This is a draft until it is signed.", "muted")
+            self.status.say("This is a draft until it is signed.", "muted")
         if self._sign_when_ready:
             QTimer.singleShot(0, self, self.sign)
 
     def _fail(self, error: Exception) -> None:
         self._sign_when_ready = False
         self.sign_button.setEnabled(False)
-        self.view.show_pages([])
-        self._say(explain(error), "alarm")
+        self.view.show_pages(Pages())
+        self.status.say(explain(error), "alarm")
 
     def _lock(self, locked: bool) -> None:
         self._locked = locked
         for box in (self.conclusion, self.indication):
             box.setReadOnly(locked or bool(self._editor.read_only))
+            set_role(box, "kept" * box.isReadOnly())
         self._redraft.setEnabled(not locked)
         self.amend_button.setVisible(locked)
         self.sign_button.setVisible(not locked)
 
-    def _say(self, text: str, role: str) -> None:
-        self.status.setText(text)
-        set_role(self.status, role)
+    def _hear(self, text: str, is_problem: bool) -> None:
+        """Repeat what the window says, since this dialog hides it."""
+        self.news.say(text, "alarm" if is_problem else "good")
 
-    def _hand_over(
-        self, deliver: Callable[[Desk, list[Study], bytes, Signature | None], None]
-    ) -> None:
-        if preview := self.preview:
-            deliver(self._window, preview.studies, preview.pdf, preview.signature)
+
+def _to_do(reasons: list[str]) -> str:
+    shown, more = reasons[:_MOST_REASONS], reasons[_MOST_REASONS:]
+    return "\n• ".join(["Before signing:", *shown, *[f"and {len(more)} more"] * bool(more)])
 
 
 def show_report(desk: Desk, scope: Scope = Scope.SOURCE) -> None:

@@ -1,18 +1,18 @@
 """Choosing the clinic's shared store, and moving this computer's own there."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox
+from PySide6.QtWidgets import QCheckBox
 
-from sonocor.core.errors import explain
 from sonocor.core.progress import Progress
 from sonocor.storage.address import Server, address_from_environment, use_server, with_password
 from sonocor.storage.own_settings import read_own
 from sonocor.storage.server import ServerDatabase, checked_address
+from sonocor.study.store import Store
 from sonocor.study.store.restoring import move_to_server
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import button, set_role
 
 _NOTE = (
     "Workstations with the same PostgreSQL address share all patients, exams, reports, operators "
@@ -21,12 +21,12 @@ _NOTE = (
 
 
 class ServerDialog(FormDialog):
-    """It closes only once the server has answered, and any move has been verified."""
+    """It closes only once the server has answered. The store is to be moved to `move_to`."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, "Shared store", "Use it", _NOTE)
         self.setMinimumWidth(620)
-        self._desk = desk
+        self._desk, self.move_to = desk, ""
         self.address = self.add_text("&Address", read_own(Server).address)
         self.address.setPlaceholderText("postgresql://user@host/database")
         self.address.setMaxLength(1000)
@@ -36,67 +36,54 @@ class ServerDialog(FormDialog):
         )
         self.form.addRow(self.move_there)
         self.move_there.setVisible(desk.has_store and not desk.store.address)
-        self.test_button = button("&Test", self._test)
-        self.buttons.addButton(self.test_button, QDialogButtonBox.ButtonRole.ActionRole)
+        self.test_button = self.add_button("&Test", self._test)
 
-    def accept(self) -> None:
-        moving = self.move_there.isChecked()
+    def use(self) -> None:
+        typed, moving = self._typed(), self.move_there.isChecked()
 
-        def use(address: str, progress: Progress) -> None:
-            if address:
-                ServerDatabase(address).close()
-            use_server(address)
-            try:
-                if address and moving:
-                    move_to_server(self._desk.store, address, progress)
-            except BaseException:
+        def work(_: Progress) -> None:
+            use_server(address := _reached(*typed))
+            if moving:  # the password can be kept; the move itself switches, once it is whole
                 use_server("")
-                raise
+                self.move_to = address
 
-        self._with_address("Moving the store" if moving else "", use, lambda: QDialog.accept(self))
-
-    def reject(self) -> None:
-        if self.buttons.isEnabled():
-            super().reject()
-
-    def complain(self, text: str, role: str = "alarm") -> None:
-        set_role(self.problem, role)
-        super().complain(text)
+        self.problem.say("Calling the database…")
+        self.finish_with(self._desk.jobs, work)
 
     def _test(self) -> None:
-        self._with_address(
-            "",
-            lambda address, _: ServerDatabase(address).close(),
-            lambda: self.complain("The database answered.", "good"),
-        )
+        address, password = self._typed()
+        if address:
+            self.call(self._desk.jobs, "database", lambda _: _reached(address, password))
+        else:
+            self.complain("Enter the database's address.")
 
-    def _with_address(
-        self, title: str, work: Callable[[str, Progress], object], done: Callable[[], object]
-    ) -> None:
-        address, password = self.address.text().strip(), self.password.text()
+    def _typed(self) -> tuple[str, str]:
+        return self.address.text().strip(), self.password.text()
 
-        def run(progress: Progress) -> None:
-            if address:
-                checked_address(address)
-            work(address and with_password(address, password), progress)
 
-        self.complain("Calling the database…", "muted")
-        self.buttons.setEnabled(False)
-        self._desk.jobs.start(
-            title,
-            run,
-            lambda _: done(),
-            failed=lambda error: self.complain(explain(error)),
-            ended=lambda: self.buttons.setEnabled(True),
-            owner=self,
-        )
+def _reached(address: str, password: str) -> str:
+    """The address with its password, once that database has answered."""
+    if address:
+        checked_address(address)
+        address = with_password(address, password)
+        ServerDatabase(address).close()
+    return address
 
 
 def choose_server(desk: Desk, reopen: Callable[[], object]) -> None:
     if address_from_environment():
         desk.warn("SONOCOR_DATABASE names this computer's store. Change that instead.")
-    elif any(job.title for job in desk.jobs.running):
-        desk.warn("Wait for the work in progress to end, or cancel it, before changing the store.")
-    elif desk.close_studies() and ServerDialog(desk).run():
+    elif desk.at_rest("changing the store") and desk.close_studies():
+        dialog = ServerDialog(desk)
+        if not dialog.run(dialog.use):
+            return
         desk.let_store_go()
-        reopen()
+        if dialog.move_to:
+            desk.jobs.start("Moving the store", partial(_move, dialog.move_to), ended=reopen)
+        else:
+            reopen()
+
+
+def _move(address: str, progress: Progress) -> None:
+    with Store(address="") as own:
+        move_to_server(own, address, progress)

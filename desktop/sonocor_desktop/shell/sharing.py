@@ -11,7 +11,7 @@ from sonocor.core.progress import Progress
 from sonocor.study.study import Study
 from sonocor.study.worklist import Holder
 from sonocor_desktop.desk.desk import Desk
-from sonocor_desktop.widgets.panels import button, label, row, set_role
+from sonocor_desktop.widgets.panels import Notice, button, row
 
 LOOK_EVERY_MS = 2000
 _RENEW_HOLD_S = 5
@@ -37,8 +37,8 @@ class SharingBar(QFrame):
         self._count, self._renewed_at, self._looking, self._away = -1, 0.0, False, False
         self._exam_id: str | None = None
         self._holder: Holder | None = None
-        self.text = label(wrap=True)
-        self.take_over = button("Take over", lambda: self.look(take_over=True))
+        self.text = Notice()
+        self.take_over = button("Take &over", lambda: self.look(take_over=True))
         self.setLayout(line := row(self.text, self.take_over, margin=6))
         line.setStretch(0, 1)
         self.setProperty("role", "bar")
@@ -105,8 +105,10 @@ class SharingBar(QFrame):
             editor.follow(news.newer)
         if not desk.screens.held:
             desk.raise_conflicts()
-        if changed or back or followed:
-            desk.catch_up(redraw=followed)
+        if followed:
+            desk.catch_up(redraw=True)
+        elif changed or back:
+            desk.catch_up_soon()
         QTimer.singleShot(0, self, self._follow_screen)
 
     def _lost(self, error: Exception) -> None:
@@ -115,8 +117,7 @@ class SharingBar(QFrame):
             raise error
         if isinstance(error, Unreachable):
             self._away = True
-            self.text.setText(f"{error} {_AWAY}")
-            set_role(self.text, "alarm")
+            self.text.say(f"{error} {_AWAY}", "alarm")
             self.take_over.hide()
             self.show()
 
@@ -129,7 +130,6 @@ class SharingBar(QFrame):
             reason = f"{holder.operator} has this exam open at {holder.workstation}."
             reason += " It is read-only here."
         self._desk.set_read_only(reason)
-        self.text.setText(reason)
-        set_role(self.text, "warning")
+        self.text.say(reason, "warning")
         self.take_over.show()
         self.setVisible(bool(holder))

@@ -22,6 +22,7 @@ from sonocor.study.patients import Patient
 from sonocor.study.worklist import DRAFT, READY, SIGNED, STATUS_NAMES, UNREVIEWED, Exam
 from sonocor_desktop import theme
 from sonocor_desktop.widgets.panels import button, column, label
+from sonocor_desktop.widgets.table import ENTER, Keys
 
 if TYPE_CHECKING:
     from sonocor.study.store import Store
@@ -46,6 +47,8 @@ class _Rows(QStyledItemDelegate):
         box = option.rect
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(box, QColor(c.selection))
+        elif option.state & QStyle.StateFlag.State_MouseOver:
+            painter.fillRect(box, QColor(c.raised))
         elif not status:
             painter.fillRect(box, QColor(c.window))
         if option.state & QStyle.StateFlag.State_HasFocus:
@@ -54,23 +57,26 @@ class _Rows(QStyledItemDelegate):
         top.setRight(box.right() - 8)
         bottom = top.translated(0, 16)
 
-        def write(place: QRect, text: str, colour: str, size: int, right: bool = False) -> int:
+        def write(
+            place: QRect, text: str, colour: str, size: int, right: bool = False, bold: bool = False
+        ) -> int:
             font = QFont(option.font)
             font.setPixelSize(size)
-            font.setBold(not status and size > 11)
+            font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
             painter.setFont(font)
             painter.setPen(QColor(colour))
             text = painter.fontMetrics().elidedText(
                 text, Qt.TextElideMode.ElideRight, place.width()
             )
             side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
-            painter.drawText(place, side | Qt.AlignmentFlag.AlignVCenter, text)
+            side |= Qt.AlignmentFlag.AlignAbsolute | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(place, side, text)
             return painter.fontMetrics().horizontalAdvance(text)
 
         painter.save()
         if index.data(_URGENT):
-            top.adjust(0, 0, -write(top, "URGENT", c.alarm, 11, right=True) - 4, 0)
-        write(top, index.data(), c.text, 13)
+            top.adjust(0, 0, -write(top, "URGENT", c.alarm, 10, right=True, bold=True) - 4, 0)
+        write(top, index.data(), c.text, 13, bold=not status)
         if status:
             colour = {UNREVIEWED: c.accent, READY: c.accent, DRAFT: c.warning, SIGNED: c.good}.get(
                 status, c.muted
@@ -85,6 +91,8 @@ class Sidebar(QFrame):
     study_chosen = Signal(str)
     patient_chosen = Signal(int)
     inbox_chosen = Signal()
+    left = Signal()
+    """The user wants the keys to go back to the screen."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -102,6 +110,7 @@ class Sidebar(QFrame):
         self.filter.addItem("Bin", "bin")
         self.list = QListWidget()
         self.list.setAccessibleName("Patients and exams")
+        self.list.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.list.setUniformItemSizes(True)
         self.list.setProperty("role", "panel")
         self.list.setItemDelegate(_Rows(self.list))
@@ -117,10 +126,12 @@ class Sidebar(QFrame):
         self._typing = QTimer(self, singleShot=True, interval=120)
         self._typing.timeout.connect(self._new_search)
         self.search.textChanged.connect(lambda: self._typing.start())
-        self.search.returnPressed.connect(self._go_to_list)
         self.filter.currentIndexChanged.connect(self._new_search)
         self.list.itemClicked.connect(self._choose)
-        self.list.itemActivated.connect(self._choose)
+        Keys(self.list, ENTER, lambda: self._choose(self.list.currentItem()))
+        Keys(self.search, (*ENTER, Qt.Key.Key_Down), self._go_to_list)
+        for each in (self.search, self.list):
+            Keys(each, [Qt.Key.Key_Escape], self._leave)
         self.refresh()
 
     def show_store(self, store: Store | None) -> None:
@@ -145,7 +156,7 @@ class Sidebar(QFrame):
         if listed == self._listed:
             self.select(self._current)
             return
-        self._listed = listed
+        self._listed, cursor = listed, self._cursor()
         position = self.list.verticalScrollBar().value()
         self.list.clear()
         for patient, exams in patients.items():
@@ -160,12 +171,15 @@ class Sidebar(QFrame):
                 )
         self.list.doItemsLayout()
         self.list.verticalScrollBar().setValue(position)
-        self.select(self._current)
+        self._mark(self._current if cursor is None else cursor)
         self._more.setVisible(sum(map(len, patients.values())) == self._limit)
         self._empty.setVisible(not patients and self._store is not None)
-        self._empty.setText(
-            "No exam matches." if text or choice else "Exams that you open are kept here."
-        )
+        if text:
+            self._empty.setText("No exam matches.")
+        elif choice:
+            self._empty.setText("The bin is empty." if choice == "bin" else "There are none.")
+        else:
+            self._empty.setText("Exams that you open are kept here.")
         self.inbox.setText(f"Inbox: {waiting} to answer")
         self.inbox.setVisible(bool(waiting))
 
@@ -183,7 +197,16 @@ class Sidebar(QFrame):
 
     def select(self, target: str | int | None) -> None:
         """Highlight an exam by its id, or a patient by their key."""
-        self._current = target
+        moved, self._current = target != self._current, target
+        if moved or self._cursor() is None:
+            self._mark(target)
+
+    def _cursor(self) -> str | int | None:
+        """The row that the arrow keys are on, which no arrival may take from under Enter."""
+        item = self.list.currentItem()
+        return item.data(_TARGET) if item and self.list.hasFocus() else None
+
+    def _mark(self, target: str | int | None) -> None:
         items = (self.list.item(i) for i in range(self.list.count()))
         self.list.setAutoScroll(False)
         self.list.setCurrentRow(
@@ -197,7 +220,9 @@ class Sidebar(QFrame):
             item.setData(role, value)
         self.list.addItem(item)
 
-    def _choose(self, item: QListWidgetItem) -> None:
+    def _choose(self, item: QListWidgetItem | None) -> None:
+        if item is None:
+            return
         if study_id := item.data(_OPENS):
             self.study_chosen.emit(study_id)
         else:
@@ -207,6 +232,10 @@ class Sidebar(QFrame):
         self._new_search()
         self.list.setCurrentRow(0)
         self.list.setFocus()
+
+    def _leave(self) -> None:
+        self.search.clear()
+        self.left.emit()
 
     def _new_search(self) -> None:
         self._typing.stop()

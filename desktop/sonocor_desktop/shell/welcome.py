@@ -2,9 +2,10 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QAction, QIcon
 from PySide6.QtWidgets import QFrame, QLabel
 
 from sonocor import NOT_A_DEVICE
@@ -32,10 +33,17 @@ def _centred(text: str, role: str) -> QLabel:
     return widget
 
 
+@dataclass(frozen=True)
+class WelcomeActions:
+    open_file: QAction
+    open_folder: QAction
+    letterhead: QAction
+    operators: QAction
+    guide: QAction
+
+
 class Welcome(Page):
-    def __init__(
-        self, host: Host, browse: Callable[[], object], demo: Callable[[str], object]
-    ) -> None:
+    def __init__(self, host: Host, actions: WelcomeActions, demo: Callable[[str], object]) -> None:
         super().__init__(host, "")
         self.demo_buttons = {
             kind: button("Try the synthetic demo", functools.partial(demo, kind))
@@ -45,13 +53,27 @@ class Welcome(Page):
             _picture("sonocor", QSize(56, 56)),
             _centred("Drop a recording, a picture or an exam's folder here", "hero"),
             _centred("Sonocor recognises the file and starts the analysis.", ""),
-            row(STRETCH, button("Open a file…", browse, "primary"), STRETCH),
-            margin=30,
-            spacing=14,
+            row(
+                STRETCH,
+                button("Open a file…", actions.open_file.trigger, "primary"),
+                button("Open a folder…", actions.open_folder.trigger),
+                STRETCH,
+                spacing=8,
+            ),
+            margin=24,
+            spacing=12,
+        )
+        first_steps = row(
+            STRETCH,
+            button("Set the letterhead", actions.letterhead.trigger, "link"),
+            button("Add those who sign", actions.operators.trigger, "link"),
+            button("Read the guide", actions.guide.trigger, "link"),
+            STRETCH,
+            spacing=18,
         )
         cards = row(*(self._card(kind) for kind in _WORKSPACES), spacing=14)
         notes = _centred(f"Nothing leaves your store unless you send it. {NOT_A_DEVICE}", "muted")
-        middle = frame(column(frame(target, "drop"), cards, notes, spacing=14), "")
+        middle = frame(column(frame(target, "drop"), cards, first_steps, notes, spacing=12), "")
         middle.setMaximumWidth(820)
         across = row(STRETCH, middle, STRETCH)
         across.setStretch(1, 20)

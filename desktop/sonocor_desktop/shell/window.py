@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QApplication, QDialog
 
 from sonocor.core.errors import SonocorError
 from sonocor.exchange.arrivals import Request
@@ -49,28 +49,30 @@ class MainWindow(Desk):
         self.preferences = read_own(Preferences)
         self._apply_theme()
 
-        self.welcome = self.screens.kept["home"] = Welcome(self, self.browse, self.open_demo)
         self.sidebar, self.job_status = Sidebar(), JobStatus(self.jobs)
-        own = (
-            self.sidebar.focus_search,
-            self._toggle_list,
-            self.set_dark,
-            self.work_as,
-            opener.restore,
+        commands = WindowCommands(
+            find_patient=self.sidebar.focus_search,
+            toggle_list=self._toggle_list,
+            set_dark=self.set_dark,
+            work_as=self.work_as,
+            restore=opener.restore,
+            choose_server=opener.choose_server,
+            lock=self.lock,
+            quit=self._quit,
         )
-        self.menus = Menus(self, WindowCommands(*own, opener.choose_server, self.lock, self._quit))
+        self.menus = Menus(self, commands)
+        self.welcome = Welcome(self, self.menus.on_welcome, self.open_demo)
+        self.screens.kept["home"] = self.welcome
         self.banner = Banner(self.menus.on_banner)
         self.saved = label(role="muted")
-        self.sharing, self.login, self.idle = (
-            SharingBar(self),
-            LoginScreen(self.jobs),
-            IdleWatch(self),
-        )
+        self.sharing = SharingBar(self)
+        self.login, self.idle = LoginScreen(self.jobs), IdleWatch(self)
         middle = column(self.banner, self.sharing, self.messages, self.screens, spacing=0)
         middle.setStretch(3, 1)
         self._work = frame(row(self.sidebar, middle, spacing=1), "")
         self.setCentralWidget(frame(column(self._work, self.login), ""))
         self.login.hide()
+        self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addWidget(self.remark, 1)
         for widget in (self.job_status, self.saved, self.menus.operator_button):
             self.statusBar().addPermanentWidget(widget)
@@ -83,6 +85,7 @@ class MainWindow(Desk):
         self.banner.study_chosen.connect(self.show_study)
         self.sidebar.study_chosen.connect(self.show_study)
         self.sidebar.patient_chosen.connect(self.show_patient)
+        self.sidebar.left.connect(lambda: self.page.setFocus())
         self.sidebar.inbox_chosen.connect(partial(inbox.show_inbox, self))
         self.idle.idle.connect(self.lock)
         self.login.logged_in.connect(self._unlock)
@@ -118,7 +121,19 @@ class MainWindow(Desk):
         on a study is as likely to be the next patient's."""
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         event.acceptProposedAction()
-        self.open_files(paths, patient=None if self.entry else self.patient)
+        patient = None if self.entry else self.patient
+        # The program that the files came from stands still until this returns, so ask nothing yet.
+        QTimer.singleShot(0, self, partial(self.open_files, paths, patient=patient))
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Qt also calls this when the focused control goes away. The keys then stay on the screen
+        in front, and do not end up in the patient search."""
+        leaving = self.focusWidget()
+        moved = super().focusNextPrevChild(forward)
+        gone = leaving is not None and not (leaving.isVisible() and leaving.isEnabled())
+        if gone and self.page.isVisible() and not self.page.isAncestorOf(self.focusWidget()):
+            self.page.setFocus()
+        return moved
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if (event.spontaneous() and not self.job_status.may_stop()) or not self.close_studies():
@@ -170,6 +185,8 @@ class MainWindow(Desk):
         if not self.has_store:
             return
         self.finish_typing()
+        while popup := QApplication.activePopupWidget():
+            popup.close()
         for dialog in reversed(self.findChildren(QDialog)):
             if dialog.isVisible():
                 dialog.reject()
@@ -247,5 +264,7 @@ class MainWindow(Desk):
             write_own(self.preferences)
 
     def _apply_theme(self) -> None:
-        system = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        theme.apply(system if self.preferences.dark is None else self.preferences.dark)
+        hints, dark = QGuiApplication.styleHints(), self.preferences.dark
+        if dark is not None:  # for the title bar, and the system's own dialogs
+            hints.setColorScheme(Qt.ColorScheme.Dark if dark else Qt.ColorScheme.Light)
+        theme.apply(hints.colorScheme() == Qt.ColorScheme.Dark if dark is None else dark)

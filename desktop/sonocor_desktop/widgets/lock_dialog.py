@@ -28,8 +28,12 @@ class LockDialog(ChoiceDialog):
         super().__init__(parent, title, "Save…", choices, holds)
         self.passphrase: str | None = None
         self.secret = NewSecretFields(self, "passphrase")
-        for field in self.secret.fields:
-            self.choices[LOCKED].toggled.connect(field.setEnabled)
+        for place, field in enumerate(self.secret.fields, LOCKED + 1):  # under their own choice
+            caption = self.form.labelForField(field)
+            caption.setContentsMargins(24, 0, 0, 0)
+            self.form.takeRow(field)
+            self.form.insertRow(place, caption, field)
+        self.enable_with(self.choices[LOCKED], *self.secret.fields)
         self.secret.fields[0].setFocus()
 
     def accept(self) -> None:

@@ -2,26 +2,26 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEvent, QStandardPaths, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QDialog,
+    QDialogButtonBox,
     QFileDialog,
     QFrame,
     QGridLayout,
     QHBoxLayout,
-    QHeaderView,
     QLabel,
     QLayout,
     QMenu,
-    QMessageBox,
     QPlainTextEdit,
     QPushButton,
     QScrollArea,
     QSizePolicy,
-    QTreeWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -47,10 +47,28 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def sentence(cause: str) -> str:
+    """The cause of an error, which is worded to follow a file's name, as a sentence of its own."""
+    return cause and f"{cause[0].upper()}{cause[1:].removesuffix('.')}."
+
+
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     return widget
+
+
+class Notice(QLabel):
+    """How something went, in the colour of its role. It takes no room while it says nothing."""
+
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.hide()
+
+    def say(self, text: str, role: str = "muted") -> None:
+        self.setText(text)
+        set_role(self, role)
+        self.setVisible(bool(text))
 
 
 class ElidedLabel(QLabel):
@@ -101,6 +119,7 @@ def add_action(
     keys = [shortcut] if isinstance(shortcut, str) else shortcut
     action.setShortcuts([QKeySequence(key) for key in keys])
     action.setCheckable(checkable)
+    action.setMenuRole(QAction.MenuRole.NoRole)  # macOS would move some entries by their wording
     action.triggered.connect(lambda: slot())
     return action
 
@@ -141,17 +160,6 @@ def scrolling(*items: QWidget | QLayout | None) -> QScrollArea:
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setWidget(frame(column(*items, STRETCH, margin=12, spacing=8)))
     return area
-
-
-def plain_table(*headings: str) -> QTreeWidget:
-    """Rows of text, each column as wide as it needs."""
-    table = QTreeWidget()
-    table.setRootIsDecorated(False)
-    table.setUniformRowHeights(True)
-    table.setProperty("role", "table")
-    table.setHeaderLabels(headings)
-    table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    return table
 
 
 class Tile(QFrame):
@@ -200,15 +208,44 @@ class FactList(QWidget):
                     widget.setText(facts[index][side])
 
 
+def dialog_layout(title: str, note: str, buttons: QWidget, *body: QWidget | QLayout) -> QBoxLayout:
+    """The look of every dialog. The first of `body` takes any spare room."""
+    head = column(label(title, "title", wrap=True), *([label(note, wrap=True)] if note else []))
+    page, foot = column(head, *body, margin=20, spacing=14), row(buttons)
+    page.setStretch(1, 1)
+    foot.setContentsMargins(20, 10, 20, 10)
+    whole = column(frame(page), frame(foot, "foot"), spacing=0)
+    whole.setStretch(0, 1)
+    return whole
+
+
+class Question(QDialog):
+    """Its result is 0 for Cancel, the default, or else counts the answers from 1."""
+
+    def __init__(self, parent: QWidget, title: str, text: str, answers: Sequence[str]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.buttons = QDialogButtonBox()
+        for number, answer in enumerate(answers, 1):
+            choice = button(answer, partial(self.done, number))
+            self.buttons.addButton(choice, QDialogButtonBox.ButtonRole.AcceptRole)
+        cancel = button("Cancel", self.reject)
+        self.buttons.addButton(cancel, QDialogButtonBox.ButtonRole.RejectRole)
+        self.setLayout(layout := dialog_layout(title, text, self.buttons))
+        for each in self.findChildren(QPushButton):
+            each.setAutoDefault(True)  # so that Enter presses the one that has the focus
+        cancel.setDefault(True)
+        cancel.setFocus()
+        width = max(480, layout.minimumSize().width())
+        self.setFixedSize(width, layout.totalHeightForWidth(width))
+
+
 def choose(parent: QWidget, title: str, text: str, *answers: str) -> int | None:
-    """Ask a question. Returns the index of the answer, or None for Cancel, the default."""
-    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]
-    box.setDefaultButton(box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole))
-    box.exec()
-    box.deleteLater()
-    return next((i for i, each in enumerate(buttons) if each is box.clickedButton()), None)
+    """Ask a question. Returns the index of the answer, or None for Cancel."""
+    question = Question(parent, title, text, answers)
+    number = question.exec()
+    question.deleteLater()
+    return number - 1 if number else None
 
 
 _last_folders: dict[str, Path] = {}
@@ -225,10 +262,11 @@ def _folder(purpose: str) -> Path:
 def ask_save_path(parent: QWidget, title: str, name: str, description: str) -> Path | None:
     """Ask where to save a file. `name` is the suggestion, and may hold a user's text.
 
-    The answer always has the suggestion's suffix.
+    A long one loses its middle, and keeps its date. The answer always has the suggestion's suffix.
     """
     safe = Path(re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).lstrip(". "))
-    suggestion = _folder("save") / (safe.stem[:80] + safe.suffix)
+    stem = safe.stem if len(safe.stem) <= 80 else f"{safe.stem[:44]} {safe.stem[-35:]}"
+    suggestion = _folder("save") / (stem + safe.suffix)
     pattern = f"{description} (*{safe.suffix})"
     chosen, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), pattern)
     if not chosen:
@@ -256,6 +294,11 @@ def ask_open_path(parent: QWidget, title: str, pattern: str) -> Path | None:
 def ask_open_paths(parent: QWidget, title: str) -> list[Path]:
     chosen, _ = QFileDialog.getOpenFileNames(parent, title, str(_folder("open")))
     return _opened(chosen) if chosen else []
+
+
+def ask_folder(parent: QWidget, title: str, start: str = "") -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title, start or str(_folder("open")))
+    return _opened([chosen])[0] if chosen else None
 
 
 def _opened(names: Sequence[str]) -> list[Path]:

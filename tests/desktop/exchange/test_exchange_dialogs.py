@@ -4,7 +4,7 @@ from pathlib import Path
 import pydicom
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QPushButton
+from PySide6.QtWidgets import QApplication, QFileDialog, QPushButton
 
 from sonocor.core.origin import Identity
 from sonocor.exchange.pacs import Pacs
@@ -121,10 +121,8 @@ def test_the_first_send_asks_for_the_pacs_and_about_a_draft(
 
 def test_a_patient_without_an_id_of_their_own_is_not_sent(window, study):
     dicom.send_to_pacs(window, [replace(study, patient=Identity("Anonymous", "0000"))], b"", None)
-    notice = window.findChild(QMessageBox)
-    assert "Enter their own ID first" in notice.text()
+    assert "Enter their own ID first" in window.messages.messages[0]
     assert not window.jobs.running
-    notice.accept()
 
 
 def test_the_report_dialog_saves_dicom_and_says_so(window, study, fill, settle, qtbot, tmp_path):
@@ -132,15 +130,13 @@ def test_the_report_dialog_saves_dicom_and_says_so(window, study, fill, settle, 
     settle(window)
     report = QApplication.activeModalWidget()
     qtbot.waitUntil(lambda: report.preview is not None, timeout=60_000)
-    next(b for b in report.findChildren(QPushButton) if "DICOM" in b.text()).click()
+    report.outputs.save_dicom.click()
     settle(window)
     (path,) = tmp_path.glob("*report.dcm")
     saved = pydicom.dcmread(path)
     assert saved.PatientID == clinic.PATIENT.patient_id
     assert saved.EncapsulatedDocument.startswith(report.preview.pdf)
-    notice = report.findChild(QMessageBox)
-    assert notice.text() == f"Report (Draft) saved as DICOM to {path.name}."
-    notice.accept()
+    assert report.news.text() == f"Report (Draft) saved as DICOM to {path.name}."
     report.reject()
 
 
@@ -151,21 +147,22 @@ def test_a_batch_lists_its_results_and_opens_one(window, settle, monkeypatch, tm
     late.batch(window)
     settle(window)
     dialog = window.findChild(BatchDialog)
-    dialog.start_button.click()
-    assert dialog.status.text() == "Choose both folders."
+    dialog.go.click()
+    assert dialog.problem.text() == "Choose both folders."
 
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "in"))
-    dialog._choose(dialog.folder)
+    next(b for b in dialog.findChildren(QPushButton) if b.text() == "Choose…").click()
     dialog.cores.setValue(1)
-    dialog.start_button.click()
-    dialog.start_button.click()
+    dialog.go.click()
+    dialog.go.click()
     settle(window)
-    assert dialog.status.text().startswith("Stopped")
-    dialog.start_button.click()
+    assert dialog.problem.text().startswith("Stopped")
+    dialog.go.click()
     settle(window)
-    assert dialog.status.text().startswith("1 analysed, 1 failed")
+    assert dialog.problem.text().startswith("1 analysed, 1 failed")
     assert (tmp_path / "in/Reports/scan.png.pdf").is_file()
-    (done,) = dialog.results.findItems("Done", Qt.MatchFlag.MatchExactly, 1)
-    dialog.results.itemActivated.emit(done, 0)
+    (done,) = dialog.rows.findItems("Done", Qt.MatchFlag.MatchExactly, 1)
+    dialog.rows.setCurrentItem(done)
+    dialog.rows.doubleClicked.emit(dialog.rows.currentIndex())
     settle(window)
     assert window.editor.study.title == "scan"

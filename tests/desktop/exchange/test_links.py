@@ -74,9 +74,9 @@ def test_a_report_that_cannot_go_is_shown_and_goes_later(window, settle, tmp_pat
     assert "did not answer" in row.text(3)
     with storescp(tmp_path / "pacs") as pacs:
         window.store.settings.put(pacs)
-        dialog.retry_button.click()
+        dialog.go.click()
         settle(window)
-    assert dialog.status.text() == "Everything has been sent."
+    assert dialog.problem.text() == "Everything has been sent."
     assert not button.isVisible()
     assert len(list((tmp_path / "pacs").iterdir())) == 1
 
@@ -87,13 +87,14 @@ def test_an_exam_is_found_and_fetched(window, settle, tmp_path):
             Link(pacs).send(pydicom.dcmread(path))
         window.store.settings.put(pacs)
         dialog = pacs_lists.FetchDialog(window)
+        dialog.commit = dialog.fetch_chosen
         dialog.family_name.setText("Exam")
         dialog.find_button.click()
         settle(window)
         found = dialog.rows.topLevelItem(0)
         assert [found.text(each) for each in range(3)] == ["06 May 2026", "Ada Example", "P-17"]
         dialog.rows.setCurrentItem(found)
-        dialog.fetch_button.click()
+        dialog.go.click()
         settle(window)
     assert dialog.result() == QDialog.DialogCode.Accepted
     assert analysed(window) == 2

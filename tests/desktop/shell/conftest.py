@@ -44,4 +44,6 @@ def answer(qapp):
 @pytest.fixture
 def press():
     """An answer that presses the button with this text."""
-    return lambda text: lambda box: next(b for b in box.buttons() if text in b.text()).click()
+    return lambda text: (
+        lambda box: next(b for b in box.buttons.buttons() if text in b.text()).click()
+    )

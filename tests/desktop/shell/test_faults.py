@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from PySide6.QtWidgets import QDialog, QMessageBox
+from PySide6.QtWidgets import QDialog
 from sqlalchemy import event
 
 from sonocor.core.errors import InputError, StoreError
@@ -20,6 +20,7 @@ from sonocor.study.store.backup import back_up
 from sonocor_desktop.shell import backups
 from sonocor_desktop.shell.instance import Instance
 from sonocor_desktop.shell.window import MainWindow
+from sonocor_desktop.widgets.panels import Question
 from support import clinic
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and Linux's limits")
@@ -46,7 +47,7 @@ def test_an_edit_on_a_full_disk_is_kept_and_saved_later(window, workspace, settl
     assert window.store.load(study_id).conclusion is None
     window.go_home()
     assert window.saved.text() == "NOT SAVED"
-    answer(QMessageBox, press("Cancel"))
+    answer(Question, press("Cancel"))
     assert not window.close()
     event.remove(engine, "checkout", full)
     engine.dispose()
@@ -70,7 +71,7 @@ def test_edits_that_clash_with_another_desks_are_both_kept(
     with Store(home) as other:
         theirs = Editor(other, other.load(window.editor.study.id))
         theirs.conclude("Theirs.")
-    answer(QMessageBox, press("Keep mine"))
+    answer(Question, press("Keep mine"))
     workspace.change(lambda editor: editor.conclude("Mine."))
     settle(window)
     settle(window)
@@ -87,7 +88,7 @@ def test_a_clash_behind_a_dialog_is_put_when_that_closes(
     dialog.open()
     workspace.change(lambda editor: editor.conclude("Mine."))
     settle(window)
-    answer(QMessageBox, press("Discard mine"))
+    answer(Question, press("Discard mine"))
     dialog.reject()
     qtbot.waitUntil(lambda: bool(window.editor and window.editor.saved), timeout=60_000)
     assert window.editor.study.conclusion == "Theirs."
@@ -101,7 +102,7 @@ def test_a_signed_report_is_read_though_its_original_is_damaged(window, workspac
     window.show_study(study.id)
     settle(window)
     assert "scan.png is missing or has changed" in window.page.problem.text()
-    assert window.page.view.pages
+    assert window.page.view.images
     assert window.banner.name.text() == clinic.PATIENT.name
 
 

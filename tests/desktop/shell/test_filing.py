@@ -3,7 +3,7 @@ from datetime import date
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QMessageBox, QTreeWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QTreeWidget
 
 from sonocor.study.settings import Letterhead
 from sonocor.study.store import Store
@@ -14,6 +14,7 @@ from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.shell.window import MainWindow
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from sonocor_desktop.widgets.lock_dialog import LockDialog
+from sonocor_desktop.widgets.panels import Question
 from support import clinic
 
 
@@ -70,7 +71,7 @@ def test_a_study_moves_to_a_patient_picked_from_the_list(window, workspace, answ
     def pick(dialog):
         dialog.name.setText("patient b")
         assert "new patient" in dialog.go.text()
-        dialog.matches.setCurrentRow(0)
+        dialog.matches.select(0)
         assert dialog.go.text() == "Use this patient"
         dialog.accept()
 
@@ -90,7 +91,7 @@ def test_an_unidentified_patients_page_goes_with_their_studies(
     window.store.filing.set_binned(binned.id, True)
     window.menus.history.trigger()
     settle(window)
-    answer(PatientDialog, lambda dialog: (dialog.matches.setCurrentRow(0), dialog.accept()))
+    answer(PatientDialog, lambda dialog: (dialog.matches.select(0), dialog.accept()))
     window.menus.patient.trigger()
     settle(window)
     assert window.patient == window.store.entry(binned.id).patient == known
@@ -111,7 +112,7 @@ def test_the_bin_search_and_worklist(window, workspace, settle, qtbot):
     qtbot.waitUntil(lambda: sidebar.shown() == [])
 
 
-def test_the_history_plots_each_visit(window, workspace, open_study, settle, tmp_path):
+def test_the_history_plots_each_visit(window, workspace, open_study, settle, tmp_path, qtbot):
     workspace.edit(clinic.scale(workspace.source))
     path = clinic.picture(tmp_path / "b.png", 1)
     earlier = open_study(path, patient=window.patient, day=date(2024, 1, 1))
@@ -120,8 +121,11 @@ def test_the_history_plots_each_visit(window, workspace, open_study, settle, tmp
     window.menus.history.trigger()
     settle(window)
     assert window.page.exams.topLevelItemCount() == 2
-    (line,) = [i for i in window.page.plots.scene().items() if isinstance(i, pg.PlotDataItem)]
+    qtbot.waitUntil(lambda: bool(window.page.trends))
+    (trend,) = window.page.trends
+    (line,) = trend.findChild(pg.PlotWidget).listDataItems()
     assert line.yData.round(3).tolist() == [1, 4]
+    assert {"01 Jan 2024", "1.0", "4.0"} <= {each.text() for each in trend.findChildren(QLabel)}
 
 
 def test_an_exam_has_one_duplex_worksheet(window, workspace, settle):
@@ -191,7 +195,7 @@ def test_a_backup_is_locked_unless_asked_otherwise_and_restores_from_the_menu(
 def test_a_patient_with_no_studies_is_deleted(window, settle, answer, press):
     window.show_patient(window.store.patients.add(clinic.OTHER).key)
     settle(window)
-    answer(QMessageBox, press("Delete"))
+    answer(Question, press("Delete"))
     window.menus.forget.trigger()
     assert window.store.patients.search("") == []
 
@@ -201,9 +205,9 @@ def test_a_removed_operator_is_no_longer_at_work(window, answer):
         window.store.operators.add(name)
     window.work_as("First")
     answer(
-        operators.OperatorsDialog, lambda d: (window.store.operators.remove("First"), d.accept())
+        operators.OperatorsDialog, lambda d: (window.store.operators.remove("First"), d.reject())
     )
-    assert operators.manage(window, window.store) != "First"
+    assert operators.manage(window, window.jobs, window.store) != "First"
 
 
 def test_the_guide_has_each_page(window):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from sonocor.core.origin import Identity
 from sonocor.study.kinds import modality
@@ -14,6 +14,7 @@ from sonocor_desktop.desk import opening
 from sonocor_desktop.shell.inbox import InboxDialog
 from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
+from sonocor_desktop.widgets.panels import Question
 from support import clinic, formats_files
 
 
@@ -148,7 +149,7 @@ def test_nameless_pictures_among_many_files_are_asked_about(
     window, answer, press, settle, tmp_path
 ):
     pictures = [clinic.picture(tmp_path / f"{seed}.png", seed) for seed in range(3)]
-    answer(QMessageBox, press("Separate"))
+    answer(Question, press("Separate"))
     drop(window, *pictures, clinic.scan(tmp_path / "a.dcm", 9, PatientID="55"))
     settle(window)
     assert len({exam.patient for exam in window.store.worklist.exams()}) == 4
@@ -187,7 +188,7 @@ def test_typed_details_are_checked_against_what_the_files_name(
     names(clinic.OTHER)
     open_study(clinic.picture(tmp_path / "a.png"))
     answer(PatientDialog, overtype)
-    answer(QMessageBox, press("Cancel"))
+    answer(Question, press("Cancel"))
     window.menus.patient.trigger()
     assert window.patient.identity == clinic.OTHER
 
@@ -246,7 +247,7 @@ def test_the_source_shows_during_analysis_and_cancelling_leaves_nothing(
     qtbot.waitUntil(lambda: window.page is not window.welcome, timeout=60_000)
     assert window.page.source.width == 120
     assert window.job_status.isVisible()
-    answer(QMessageBox, press("Cancel"))
+    answer(Question, press("Cancel"))
     qtbot.keyClick(window, Qt.Key.Key_Q, Qt.KeyboardModifier.ControlModifier)
     assert window.isVisible()
     window.job_status.cancel()

@@ -2,14 +2,15 @@ import pdfplumber
 import pypdfium2
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPageLayout, QPageSize
-from PySide6.QtPrintSupport import QPrinter
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtGui import QPageLayout, QPageRanges, QPageSize
+from PySide6.QtPrintSupport import QPrintDialog, QPrinter
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton
 
 from sonocor_desktop.shell.report_dialog import ReportDialog
+from sonocor_desktop.shell.report_outputs import print_pages
 from sonocor_desktop.shell.sign_dialog import SignDialog
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.pdf_view import PdfView, page_images, print_pdf
+from sonocor_desktop.widgets.pdf_view import Pages, PdfView
 from support import clinic
 from support.pdf_text import page_texts
 
@@ -41,17 +42,19 @@ def sign_as(password):
 
 
 def test_the_conclusion_reaches_the_saved_pdf(
-    window, workspace, report, ready, qtbot, monkeypatch, tmp_path
+    window, workspace, report, ready, settle, qtbot, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "report"), ""))
     dialog = report()
     write(qtbot, dialog, "No change since May.")
-    assert not dialog.outputs[0].isEnabled()
+    assert not dialog.outputs.save.isEnabled()
     ready(dialog)
-    dialog.outputs[0].click()
+    dialog.outputs.save.click()
+    settle(window)
+    assert dialog.news.text() == "Report (Draft) saved as PDF to report.pdf."
     pages = page_texts(tmp_path / "report.pdf")
     assert "No change since May." in "".join(pages)
-    assert len(dialog.view.pages) == len(pages)
+    assert dialog.outputs.page_number.text() == f"Page 1 of {len(pages)}"
     assert "saved as PDF" in window.store.worklist.trail(window.editor.study.id)[-1].action
 
 
@@ -138,7 +141,8 @@ def test_the_first_signer_is_set_up_signs_and_amends(
     dialog.scope.activated.emit(0)
     ready(dialog)
     assert dialog.preview.pdf == first
-    assert [each.isEnabled() for each in dialog.outputs] == [True, True, False, False]
+    outputs = dialog.outputs.findChildren(QPushButton)
+    assert [each.isEnabled() for each in outputs] == [True, True, False, False]
     assert "has changed since" in dialog.status.text()
 
 
@@ -158,7 +162,7 @@ def test_printing_keeps_the_true_size(workspace, report, tmp_path):
     printer = QPrinter(QPrinter.PrinterMode.HighResolution)
     printer.setOutputFileName(str(tmp_path / "printed.pdf"))
     printer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    print_pdf(report().preview.pdf, printer)
+    print_pages(report().preview.pages, printer)
     with pdfplumber.open(tmp_path / "printed.pdf") as printed:
         (picture,) = printed.pages[0].images
     assert picture["width"] * 25.4 / 72 == pytest.approx(210, abs=0.2)
@@ -170,7 +174,7 @@ def upright_and_sideways(tmp_path):
         document.new_page(595, 842)
         document.new_page(842, 595)
         document.save(tmp_path / "both.pdf")
-    return (tmp_path / "both.pdf").read_bytes()
+    return Pages.of((tmp_path / "both.pdf").read_bytes())
 
 
 @pytest.mark.parametrize("orientation", list(QPageLayout.Orientation))
@@ -179,7 +183,7 @@ def test_each_page_is_turned_to_fit_the_paper(qapp, upright_and_sideways, orient
     printer.setOutputFileName(str(tmp_path / "printed.pdf"))
     printer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     printer.setPageOrientation(orientation)
-    print_pdf(upright_and_sideways, printer)
+    print_pages(upright_and_sideways, printer)
     with pdfplumber.open(tmp_path / "printed.pdf") as printed:
         assert len(printed.pages) == 2
         for page in printed.pages:
@@ -188,8 +192,37 @@ def test_each_page_is_turned_to_fit_the_paper(qapp, upright_and_sideways, orient
             assert edges == pytest.approx([0, 0, page.width, page.height], abs=1)
 
 
-def test_the_preview_shows_all_of_a_sideways_page(qtbot, upright_and_sideways):
-    qtbot.addWidget(view := PdfView())
-    view.show_pages(list(page_images(upright_and_sideways, view.dpi)))
-    upright, sideways = (page.sizeHint() for page in view.pages)
-    assert sideways.width() == upright.width() > sideways.height()
+def test_the_preview_fits_each_page_to_its_width_and_draws_only_those_in_sight(
+    window, settle, qtbot, tmp_path
+):
+    with pypdfium2.PdfDocument.new() as document:
+        for _ in range(20):
+            document.new_page(595, 842)
+        document.new_page(842, 595)
+        document.save(tmp_path / "long.pdf")
+    qtbot.addWidget(view := PdfView(window.jobs))
+    view.resize(600, 400)
+    view.show()
+    view.show_pages(Pages.of((tmp_path / "long.pdf").read_bytes()))
+    settle(window)
+    (upright,) = view.images.values()
+    qtbot.keyClick(view, Qt.Key.Key_End)
+    settle(window)
+    assert set(view.images) == {19, 20}
+    assert 600 > view.images[20].width() == upright.width() > view.images[20].height()
+
+
+def test_printing_takes_the_chosen_pages_and_is_written_in_the_trail(
+    window, workspace, report, settle, monkeypatch, tmp_path
+):
+    def to_file(dialog):
+        dialog.printer().setOutputFileName(str(tmp_path / "printed.pdf"))
+        dialog.printer().setPageRanges(QPageRanges.fromString("1,3"))
+        return QPrintDialog.DialogCode.Accepted
+
+    monkeypatch.setattr(QPrintDialog, "exec", to_file)
+    workspace.change(lambda editor: editor.conclude("A line.\n" * 150))
+    report().outputs.print.click()
+    settle(window)
+    assert len(page_texts(tmp_path / "printed.pdf")) == 2
+    assert window.store.worklist.trail(window.entry.id)[-1].action == "Report (Draft) printed"

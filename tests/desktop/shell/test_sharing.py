@@ -124,7 +124,7 @@ def test_an_open_report_takes_up_the_other_desks_words(window, theirs, qtbot):
     qtbot.keyClicks(dialog.conclusion, "!")
     dialog.reject()
     saved = window.store.load(theirs.study.id)
-    assert (saved.conclusion, saved.exam.indication) == ("!Refer today.", "TIA")
+    assert (saved.conclusion, saved.exam.indication) == ("Refer today.!", "TIA")
 
 
 def test_a_restore_at_another_desk_reaches_the_screen(
