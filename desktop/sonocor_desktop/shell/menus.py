@@ -74,7 +74,7 @@ class Menus:
             action.setEnabled(desk.patient is not None)
         on_picture = entry is not None and entry.kind != WORKSHEET and not entry.binned
         has_worksheet = any(each.kind == WORKSHEET and not each.binned for each in members)
-        self.worksheet.setEnabled(on_picture and has_worksheet)
+        self.worksheet.setVisible(on_picture and has_worksheet)
         has_file = editor is not None and editor.study.source is not None
         self.report_alone.setEnabled(has_file and len(members) > 1)
         self.read_again.setEnabled(has_file and entry is not None and entry.kind == "ecg")

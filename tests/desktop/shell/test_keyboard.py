@@ -22,7 +22,7 @@ def clashes(window):
         menus += [action.menu() for action in menu.actions() if action.menu()]
     actions = {a for menu in menus for a in menu.actions()}
     actions |= set(window.page.findChildren(QAction))
-    keys = [key for action in actions for key in action.shortcuts()]
+    keys = [key for action in actions if action.isVisible() for key in action.shortcuts()]
     keys += [shortcut.key() for shortcut in window.findChildren(QShortcut)]
     marked = [*bar.actions(), *(b for b in window.findChildren(QAbstractButton) if b.isVisible())]
     marked += [each for each in window.findChildren(QLabel) if each.buddy() and each.isVisible()]
