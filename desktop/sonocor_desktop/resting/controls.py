@@ -49,6 +49,7 @@ class Controls:
         self._add, self._tools, self._stage, self._side = self.actions.add, tools, stage, side
         self._hooks, self._do = hooks, hooks.do
         self._buttons: dict[QWidget, View] = {}
+        self._tool(View.LEADS, stage.legend)
         self._statements(menu)
         menu.addSeparator()
         self._marks(menu.addMenu("&Marks"))

@@ -27,7 +27,6 @@ class LeadsView(Paper):
         super().__init__("The leads")
         self.rows: Sequence[Row] = ()
         self.earlier: Collection[Row] = ()
-        self.earlier_day = ""
         self.lit: Collection[str] = ()
         self.state: EcgState | None = None
         self.selected: int | None = None
@@ -86,9 +85,6 @@ class LeadsView(Paper):
             above, below = (scale * profile.max() for profile in row.reach)
             if shown.top() - below <= y_mm * scale <= shown.bottom() + above:
                 self._row(painter, row, y_mm * scale)
-        if self.earlier:
-            words = f"In orange: {self.earlier_day}"
-            ink.text(painter, 20 * scale, 13, words, earlier_colour(), bold=True)
 
     def _row(self, painter: QPainter, row: Row, y: float) -> None:
         scale, colours, own = self.px_per_mm, theme.colours(), row not in self.earlier

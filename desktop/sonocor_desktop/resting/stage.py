@@ -41,6 +41,8 @@ class Stage(QStackedWidget):
         self.filter: display.Filter | None = None
         self.stacked: Sheet | None = None
         self.changes, self._method = label(wrap=True), label(role="muted", wrap=True)
+        self.legend = label(role="muted")
+        self.legend.setContentsMargins(0, 0, 12, 0)
         self._drawn: object = None
         self._lit: Collection[str] = ()
         for notice in self.changes, self._method:
@@ -82,7 +84,7 @@ class Stage(QStackedWidget):
         self.overlay.show_beats(
             state.resting, comparison.study.state.resting if comparison else None
         )
-        self.leads.view.earlier_day = comparison.day if comparison else ""
+        self.legend.setText(f"In orange: {comparison.day}" if comparison and self.stacked else "")
         self.changes.setText(
             f"In orange: {comparison.day}. {wording.changes(comparison)}"
             if comparison

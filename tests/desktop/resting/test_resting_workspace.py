@@ -112,6 +112,7 @@ def test_the_previous_ecg_is_overlaid_stacked_and_compared(window, settle, infar
     keys("B")
     view = page.stage.leads.view
     assert [row in view.earlier for row in view.rows] == [False, True] * 4
+    assert page.stage.legend.text() == "In orange: 02 Jan 2025"
     assert "Change" in page_texts(report_pdf([window.editor.study]))[0]
 
 

@@ -157,6 +157,8 @@ def probabilities_text(reading: Reading) -> str:
 
 
 def method_text(resting: Resting) -> str:
+    if resting.median is None:
+        return ""
     moved = " The clinician has moved the marks." if resting.marks != resting.found else ""
     beats = count(len(resting.centres_s), "like beat")
     return f"Measured by {resting.model} on the median of {beats}, over all leads at once.{moved}"

@@ -206,6 +206,7 @@ def test_polar_goes_by_the_sensors_clock_and_not_the_phones(read):
         (CLEAN.replace(".", ","), "heading has 3 columns and its rows have 6"),
         (re.sub(r"(?m)(\d)$", r"\1 mV", CLEAN), "mV' is not a plain number"),
         (re.sub(r"(?m)-(\d.\d+)$", r"(\1)", CLEAN), "is not a plain number"),
+        ("250 hertz,Sample Rate\nµV,Unit\n" + re.sub(r"(?m)^(?=.)", ",", ONE), "been swapped"),
         (CLEAN + ROWS, "runs backwards at sample 751"),
         ("fs: 500\n" + CLEAN, "states 500 Hz, but its time column gives 250 Hz"),
         ("512,498\n530,515\n" * 50, "could be one number or two"),

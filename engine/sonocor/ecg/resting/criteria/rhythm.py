@@ -64,9 +64,8 @@ def rhythm(seen: Evidence) -> Iterator[Statement]:
     yield from _episodes(seen)
     found, rate = findings(seen.state), seen.measured.rate_bpm
     if rate is None or found.total_beats < 3:
-        yield say(
-            Code.UNDETERMINED_RHYTHM, f"Only {count(found.total_beats, 'beat')} in readable signal"
-        )
+        beats = f"Only {count(found.total_beats, 'beat')}" if found.total_beats else "No beat"
+        yield say(Code.UNDETERMINED_RHYTHM, f"{beats} in readable signal")
         return
     yield from _rate(seen, round(rate))
     yield from _prevailing(seen, round(rate))
