@@ -129,7 +129,6 @@ def test_a_stacked_ecg_has_its_own_scale_and_goes_when_it_is_no_longer_the_previ
     assert [row.calibrated for row in page.stage.leads.view.rows] == [True, False] * 4
     page.amend("Date the exam", day=date(2024, 1, 2))
     settle(window)
-    page.refresh()
     assert not page.stage.leads.view.earlier
 
 
