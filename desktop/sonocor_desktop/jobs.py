@@ -63,6 +63,11 @@ class JobRunner(QObject):
         # The window takes Python's lock back many times in one repaint, and waits this long each.
         sys.setswitchinterval(0.0005)
 
+    @property
+    def titled(self) -> list[Job]:
+        """The long work that the user knows of, oldest first."""
+        return [job for job in self.running if job.title]
+
     def start(
         self,
         title: str,

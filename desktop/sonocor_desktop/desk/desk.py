@@ -280,7 +280,7 @@ class Desk(QMainWindow):
 
     def at_rest(self, doing: str) -> bool:
         """Whether no long work is under way. If some is, the user is asked to wait."""
-        if busy := any(job.title for job in self.jobs.running):
+        if busy := self.jobs.titled:
             self.warn(f"Wait for the work in progress to end, or cancel it, before {doing}.")
         return not busy
 

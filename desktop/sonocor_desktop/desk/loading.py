@@ -15,7 +15,6 @@ IMPORTING = threading.RLock()
 """Two threads that import one large package can each be handed half of it, so they take turns."""
 
 _LIKELY = (
-    "pyqtgraph",
     "sonocor.exchange.intake",
     "sonocor.formats.ecg",
     "sonocor.formats.image",
@@ -25,6 +24,8 @@ _LIKELY = (
     "scipy.signal",
     "onnxruntime",
     "pydicom",
+    "sonocor_desktop.shell.report_dialog",
+    "pyqtgraph",
 )
 
 

@@ -89,7 +89,7 @@ class JobStatus(QWidget):
         return not titles or choose(self.window(), "Quit Sonocor", question, "Quit anyway") == 0
 
     def _shown(self) -> list[Job]:
-        return [job for job in self._jobs.running if job.title and not job.stop.is_set()]
+        return [job for job in self._jobs.titled if not job.stop.is_set()]
 
     def _show(self) -> None:
         jobs = self._shown()

@@ -6,7 +6,7 @@ from functools import partial
 from sonocor.core.errors import SonocorError, Unreachable
 from sonocor.core.progress import Progress
 from sonocor.exchange.arrivals import Skipped
-from sonocor.study.kinds import KINDS, modality
+from sonocor.study.kinds import ECG_EXAM, KINDS, modality
 from sonocor.study.study import Study
 from sonocor.study.worklist import WAITING
 from sonocor_desktop.desk import loading
@@ -42,4 +42,6 @@ def load_study(
 
         return partial(UnreadablePage, host, study_id, str(error))
     loading.workspace_class(study.kind)
+    if entry.exam.kind == ECG_EXAM:  # a week's findings are slow to work out, the first time
+        study.modality.unfinished(study.state, study.history)
     return study

@@ -44,9 +44,9 @@ class StoreOpener:
                 store.restate_old_studies(progress)
 
         desk = self._desk
-        # Opening a file cancels the idle loading, so that comes first.
-        desk.jobs.start("", loading.warm_up, owner=desk.screens.kept["home"])
         self._use(store)
+        if not desk.jobs.titled:  # a file that is being opened loads only what it needs
+            desk.jobs.start("", loading.warm_up, owner=desk.screens.kept["home"])
         desk.jobs.start("", tidy, lambda _: desk.store_changed.emit())
 
     def _failed(self, error: Exception) -> None:
