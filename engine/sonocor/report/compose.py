@@ -24,7 +24,7 @@ def report_pdf(
     patient = studies[0].patient
     if any((s.patient, s.patient_key) != (patient, studies[0].patient_key) for s in studies):
         raise SonocorError("One report cannot hold the studies of different patients.")
-    sections = tuple(_section(study) for study in studies)
+    sections = tuple(_section(study, signature) for study in studies)
     days = sorted({study.day for study in studies if study.day})
     status = "Draft" if signature is None else signature.status
     return render(
@@ -54,7 +54,7 @@ def subject_of(studies: Sequence[Study]) -> str:
     return "Visit" if len({study.exam_id for study in studies}) > 1 else KINDS[WORKSHEET].name
 
 
-def _section(study: Study) -> Section:
+def _section(study: Study, signature: Signature | None) -> Section:
     module = importlib.import_module(f"sonocor.report.{study.kind}")
     section: Section = module.section(study.source, study.state, study.history)
     blocks = section.blocks if Conclusion() in section.blocks else (*section.blocks, Conclusion())
@@ -62,7 +62,8 @@ def _section(study: Study) -> Section:
     at = blocks.index(Conclusion())
     before, after = blocks[:at], blocks[at + 1 :]
     return Section(
-        section.title, (*_preamble(study, detailed), *before, *_conclusion(study), *after)
+        section.title,
+        (*_preamble(study, signature, detailed), *before, *_conclusion(study), *after),
     )
 
 
@@ -73,12 +74,14 @@ def _conclusion(study: Study) -> Iterator[Block]:
     yield Paragraph(study.conclusion_text or "None entered.")
 
 
-def _preamble(study: Study, detailed: bool) -> Iterator[Block]:
+def _preamble(study: Study, signature: Signature | None, detailed: bool) -> Iterator[Block]:
     """A section that is `detailed` states its exam's details itself."""
     if study.source:
         origin = study.source.origin
         named = f"{study.title}. " if study.title != origin.path.stem else ""
         yield Paragraph(f"{named}From {origin.path.name} ({origin.format}).", small=True)
+    if signature and signature.version > 1:
+        yield Notice(f"Amended report: version {signature.version} replaces all earlier ones.")
     if study.synthetic:
         yield Notice("Synthetic demonstration data, made by a simulator. This is not a patient.")
     exam = study.exam

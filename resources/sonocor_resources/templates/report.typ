@@ -10,9 +10,19 @@
 #let small(body) = text(size: 7.2pt, fill: muted, body)
 // A name in a right-to-left script must not reorder the figures beside it.
 #let isolated(words) = "\u{2068}" + words + "\u{2069}"
-#let directed(words) = if words.contains(regex("[\\p{Arabic}\\p{Hebrew}]")) {
+#let right-to-left = regex("[\\p{Arabic}\\p{Hebrew}]")
+#let directed(words) = if words.contains(right-to-left) {
   words.split("\n").map(isolated).join("\n")
 } else { words }
+// Running text. A line whose first letter is Arabic or Hebrew is set from the right.
+#let prose(words) = if words.contains(right-to-left) {
+  set par(leading: 0.85em, spacing: 0.85em)
+  for line in words.split("\n") {
+    let first = line.find(regex("\\p{L}"))
+    set text(dir: if first != none and first.contains(right-to-left) { rtl } else { ltr })
+    block(width: 100%, spacing: 0.85em, align(start, if line == "" { " " } else { line }))
+  }
+} else { par(words) }
 
 #set document(title: doc.title, author: "Sonocor")
 #set text(
@@ -28,36 +38,69 @@
 
 #let paper-width = if doc.letterhead.paper == "Letter" { 215.9mm } else { 210mm }
 #let paper-height = if doc.letterhead.paper == "Letter" { 279.4mm } else { 297mm }
+#let two-lines(first, second) = stack(
+  spacing: if doc.subject.contains(right-to-left) { 2.6mm } else { 1.7mm },
+  first,
+  text(second, fill: muted, size: 8pt),
+)
 #let header = block(width: 100%, stroke: (bottom: 0.6pt + accent), inset: (bottom: 2mm), grid(
   columns: (1fr, auto),
   column-gutter: 6mm,
   align: (left + bottom, right + bottom),
-  [#bold(isolated(doc.subject), size: 11pt) \ #text(doc.details, fill: muted, size: 8pt)],
-  [#bold(doc.title, fill: accent) \ #text(doc.status, fill: muted, size: 8pt)],
+  two-lines(bold(isolated(doc.subject), size: 11pt), doc.details),
+  two-lines(bold(doc.title, fill: accent), doc.status),
 ))
-#let footer = context grid(
+#let footer(page-number) = grid(
   columns: (1fr, auto),
   row-gutter: 1.6mm,
   grid.cell(colspan: 2, bold(doc.sign_off, size: 7.8pt)),
-  small(doc.footer), small[Page #counter(page).display() of #counter(page).final().first()],
+  small(doc.footer), small(page-number),
 )
+#let clinic = doc.letterhead
+#let logo = if clinic.logo_png.len() > 0 {
+  let picture = image.with(bytes(clinic.logo_png))
+  context if measure(picture(height: 11mm)).width > 50mm { picture(width: 50mm) } else {
+    picture(height: 11mm)
+  }
+}
+#let letterhead = if clinic.clinic + clinic.address != "" or logo != none {
+  let size = if clinic.clinic.clusters().len() > 40 { 11pt } else { 13pt }
+  block(below: 4.5mm, grid(
+    columns: (auto, 1fr, auto),
+    column-gutter: (if logo == none { 0mm } else { 4mm }, 6mm),
+    align: (horizon, horizon, right + horizon),
+    logo,
+    bold(directed(clinic.clinic), size: size, fill: accent),
+    context {
+      let address = small(directed(clinic.address))
+      block(width: calc.min(measure(address).width + 1pt, 70mm), address)
+    },
+  ))
+}
 
 #show: body => context {
+  let header-height = measure(header, width: 180mm).height
   set page(
     paper: if doc.letterhead.paper == "Letter" { "us-letter" } else { "a4" },
     margin: (
       x: (paper-width - 180mm) / 2,
-      top: 14mm + measure(header, width: 180mm).height,
-      bottom: 15mm,
+      top: 14mm + header-height,
+      bottom: 9.6mm + measure(footer[Page], width: 180mm).height,
     ),
-    header: header,
+    header: context if letterhead == none or here().page() > 1 { header },
     header-ascent: 4mm,
-    footer: footer,
+    footer: context footer[Page #counter(page).display() of #counter(page).final().first()],
     footer-descent: 2mm,
     foreground: if doc.watermark != "" {
       rotate(-35deg, bold(doc.watermark, size: 96pt, fill: rgb(95, 107, 122, 22)))
     },
   )
+  // On the first page, the letterhead takes the header's place, and the header follows it.
+  if letterhead != none {
+    v(-header-height - 4mm)
+    letterhead
+    header
+  }
   body
 }
 
@@ -98,7 +141,10 @@
   columns: (1fr,) * 4,
   column-gutter: 4mm,
   row-gutter: 2.4mm,
-  ..items.map(((name, value)) => stack(spacing: 1.2mm, small(name), directed(value))),
+  ..items.map(((name, value)) => grid.cell(
+    colspan: if value.clusters().len() > 56 { 4 } else { 1 },
+    stack(spacing: 1.2mm, small(name), directed(value)),
+  )),
 )
 
 #let answers(items) = block(breakable: false, above: 4mm, grid(
@@ -142,7 +188,7 @@
   margin: (
     x: (paper-height - 265mm) / 2,
     top: 10mm + measure(header, width: 265mm).height,
-    bottom: 14mm,
+    bottom: 8.6mm + measure(footer[Page], width: 265mm).height,
   ),
   header-ascent: 2mm,
   place(top, image(bytes(it.svg), format: "svg", width: it.width_mm * 1mm)),
@@ -158,7 +204,7 @@
 
 #let show-block(it) = {
   if it.type == "Heading" { heading(level: 2, it.text) }
-  else if it.type == "Paragraph" { par(if it.small { small(it.text) } else { directed(it.text) }) }
+  else if it.type == "Paragraph" { if it.small { par(small(it.text)) } else { prose(it.text) } }
   else if it.type == "Notice" { notice(it) }
   else if it.type == "Tiles" { tiles(it.items) }
   else if it.type == "Facts" { facts(it) }
@@ -175,19 +221,6 @@
       ..it.columns.map(column => column.map(show-block).join()),
     ))
   } else { panic("unknown block", it.type) }
-}
-
-#let clinic = doc.letterhead
-#if clinic.clinic + clinic.address != "" or clinic.logo_png.len() > 0 {
-  grid(
-    columns: (1fr, auto),
-    column-gutter: 6mm,
-    align: horizon,
-    [#bold(clinic.clinic, size: 10.5pt) \ #small(clinic.address)],
-    if clinic.logo_png.len() > 0 {
-      box(width: 50mm, align(right, image(bytes(clinic.logo_png), height: 11mm, fit: "contain")))
-    },
-  )
 }
 
 #for (index, section) in doc.sections.enumerate() {

@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from datetime import datetime
 
 import pdfplumber
 import pytest
@@ -11,6 +12,7 @@ from sonocor.report.compose import report_pdf
 from sonocor.report.pdf import Document, MissingFont, render
 from sonocor.report.svg import Canvas
 from sonocor.study.settings import Letterhead
+from sonocor.study.signing import Signature
 from sonocor.study.study import analyse_file
 from support import clinic
 from support.pdf_text import page_texts
@@ -92,7 +94,21 @@ def test_an_address_alone_is_printed_and_a_long_word_stays_on_the_paper():
 def test_a_right_to_left_conclusion_starts_on_the_right():
     with pdfplumber.open(io.BytesIO(render(document(Paragraph("א Q ב"))))) as opened:
         x = {char["text"]: char["x0"] for char in opened.pages[0].chars}
-    assert x["א"] > x["Q"] > x["ב"]
+    assert x["א"] > x["Q"] > x["ב"] > 500
+
+
+def test_the_letterhead_tops_the_first_page_and_a_long_signature_stays_printable(study):
+    signature = Signature("Professor " + "Longname " * 25, datetime(2026, 5, 6, 10), version=2)
+    long = replace(study, conclusion="A line.\n" * 80)
+    pdf = report_pdf([long], Letterhead("Harbour Clinic"), signature)
+    first, *others = page_texts(pdf)
+    assert "version 2 replaces all earlier ones" in first
+    assert all("Test Patient A" in text and "Harbour" not in text for text in others)
+    with pdfplumber.open(io.BytesIO(pdf)) as opened:
+        tops = {word["text"]: word["top"] for word in opened.pages[0].extract_words()[::-1]}
+        assert 0 < tops["Harbour"] < tops["Patient"]
+        for page in opened.pages:
+            assert (page.height - max(char["bottom"] for char in page.chars)) * 25.4 / 72 > 6
 
 
 def test_two_patients_never_share_a_report(study):
