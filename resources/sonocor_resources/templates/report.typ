@@ -158,15 +158,21 @@
   )).flatten(),
 ))
 
+// A column of short text is as wide as it needs. The others share the rest by their longest line.
+#let column-widths(it) = {
+  let widths = range(it.header.len()).map(x => {
+    let lines = (it.header, ..it.rows).map(row => row.at(x)).join("\n").split("\n")
+    let longest = calc.max(..lines.map(line => line.clusters().len()))
+    if x < it.text_columns and longest <= 32 { auto } else { (calc.min(longest, 60) + 3) * 1fr }
+  })
+  if widths.all(width => width == auto) { (..widths.slice(1), 1fr) } else { widths }
+}
+
 #let data-table(it) = {
   set text(size: 7.8pt, number-width: "tabular")
   set table.cell(breakable: false)
-  let all-text = it.text_columns >= it.header.len()
   block(breakable: it.rows.len() > 12, table(
-    columns: range(it.header.len()).map(x => {
-      let stretches = if all-text { x == it.header.len() - 1 } else { x >= it.text_columns }
-      if stretches { 1fr } else { auto }
-    }),
+    columns: column-widths(it),
     align: (x, y) => if x < it.text_columns { left } else { right },
     stroke: (x, y) => (bottom: 0.3pt + rule),
     fill: (x, y) => if y == 0 { tint },

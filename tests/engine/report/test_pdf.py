@@ -111,6 +111,11 @@ def test_the_letterhead_tops_the_first_page_and_a_long_signature_stays_printable
             assert (page.height - max(char["bottom"] for char in page.chars)) * 25.4 / 72 > 6
 
 
+def test_long_cells_share_a_table_without_leaving_the_paper():
+    table = Table(("Time", "Entry", "Then"), (("10:00", "dizzy " * 60, "sinus rhythm 70"),), 3)
+    assert "sinus rhythm 70" in page_texts(render(document(table)))[0]
+
+
 def test_two_patients_never_share_a_report(study):
     with pytest.raises(SonocorError, match="different patients"):
         report_pdf([study, replace(study, patient=clinic.OTHER)])
