@@ -1,12 +1,8 @@
 """What the clinician can do to the selection, and to the study as a whole."""
 
-from pathlib import Path
-
 import numpy as np
-from PySide6.QtWidgets import QFileDialog
 
 from sonocor.ecg import display, edits, export, marks, report_edits
-from sonocor.ecg.clock import length
 from sonocor.ecg.findings import findings
 from sonocor.ecg.kinds import EpisodeKind, Subtype
 from sonocor.ecg.result import BeatClass
@@ -15,7 +11,7 @@ from sonocor.ecg.state import ARTEFACT, EcgState
 from sonocor_desktop.ecg.desk import Selection
 from sonocor_desktop.ecg.parts import Parts
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import ask_save_path, choose
+from sonocor_desktop.widgets.panels import ask_folder, ask_save_path, choose
 
 
 class Commands:
@@ -90,8 +86,8 @@ class Commands:
         )
         if marked and kind is EpisodeKind.AF and not len(counted):
             self._host.warn(
-                f"That stretch is not counted as AF, which needs {length(least_s)} of readable "
-                "signal. Mark more of it, or change the criteria under Method."
+                f"That stretch is not counted as AF, which needs {least_s:g} s of readable signal. "
+                "Mark more of it, or change the criteria under Method."
             )
 
     def clear(self, *kinds: EpisodeKind) -> None:
@@ -138,14 +134,13 @@ class Commands:
 
     def export_wfdb(self) -> None:
         recording, state = self._desk.recording, self._state
-        folder = QFileDialog.getExistingDirectory(self._workspace, "Folder for the annotation file")
-        existing = Path(folder, f"{recording.origin.path.stem}.sono")
+        if (folder := ask_folder(self._workspace, "Folder for the annotation file")) is None:
+            return
+        existing = folder / f"{recording.origin.path.stem}.sono"
         question = f"{existing.name} is already in that folder."
-        if folder and (
-            not existing.exists() or choose(self._workspace, "Replace?", question, "Replace") == 0
-        ):
+        if not existing.exists() or choose(self._workspace, "Replace?", question, "Replace") == 0:
             self._host.jobs.start(
                 "Exporting the beats",
-                lambda _: export.write_wfdb(Path(folder), recording, state),
+                lambda _: export.write_wfdb(folder, recording, state),
                 lambda path: self._host.tell(f"Saved {path}"),
             )

@@ -4,7 +4,6 @@ import textwrap
 from datetime import date
 from html import escape
 
-import scipy.special  # noqa: F401  (the review queue would load it on the window's thread)
 from PySide6.QtWidgets import QFrame
 
 from sonocor.ecg.state import EcgState

@@ -14,7 +14,6 @@ from sonocor.ecg.rhythm import BeatSeries
 from sonocor.ecg.rules.conduction import Atria
 from sonocor.ecg.rules.every_kind import find_episodes, reviewed_trend
 from sonocor.ecg.state import COUNTED, EcgState, Seen
-from sonocor.ecg.state import SHORT_S as SHORT_S
 from sonocor.ecg.trend import Trend, round_step_s, trend
 from sonocor.ecg.visibility import TOO_FEW_BEATS, Visibility
 

@@ -78,7 +78,7 @@ def record_interval(name: str, span: Span) -> Edit[EcgState]:
     """Keep a calliper measurement for the report, as PR, QRS or QT."""
     length_ms = 1000 * (span.end_s - span.start_s)
     shortest, longest = INTERVAL_LIMITS_MS[name]
-    if not shortest <= length_ms <= longest:
+    if not shortest <= round(length_ms) <= longest:
         raise SonocorError(
             f"{length_ms:,.0f} ms cannot be a {name} interval, which lasts from {shortest} to "
             f"{longest:,} ms. Move the callipers."

@@ -38,6 +38,8 @@ WORTH_ASKING = 0.02
 _CANDIDATES = 200
 _EXAMPLES = 40
 _POOL = 1200
+_Z = np.linspace(-8, 8, 3201)
+_CDF = np.array([math.erfc(-z / math.sqrt(2)) / 2 for z in _Z.tolist()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,10 +146,9 @@ def _gains(
     is negative. An answer gives the sign of one margin, which shifts those correlated with it.
     `contests` has 1 for each beat's label and -1 for its rival.
     """
-    from scipy.special import ndtr
 
     def doubt(z: Matrix) -> Matrix:
-        wrong = ndtr(-z)
+        wrong = _normal_cdf(-z)
         return wrong * (1 - wrong)
 
     seen = space.likeness(rows, decided)
@@ -164,13 +165,18 @@ def _gains(
     removed = np.tile(doubt(z), (len(asked), 1))
     for sign in 1, -1:
         own = sign * z[asked, None]
-        chance = ndtr(own)
+        chance = _normal_cdf(own)
         shift = np.exp(-(own**2) / 2) / (math.sqrt(2 * math.pi) * chance)
         narrowed = np.sqrt((1 - correlation**2 * shift * (shift + own)).clip(0.01))
         removed -= chance * doubt((z + sign * correlation * shift) / narrowed)
     gains = np.zeros_like(z)
-    gains[asked] = removed @ stands_for + ndtr(-z[asked])
+    gains[asked] = removed @ stands_for + _normal_cdf(-z[asked])
     return gains
+
+
+def _normal_cdf(z: Matrix) -> Matrix:
+    """From a table, as importing SciPy's takes longer than all else in opening a Holter."""
+    return np.interp(z, _Z, _CDF).astype(np.float32)
 
 
 def _examples(state: EcgState) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:

@@ -11,7 +11,6 @@ from sonocor.ecg.kinds import EpisodeKind, Family, Trait, in_sentence, kinds_wit
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.rules.ectopy import PATTERNS
 from sonocor.ecg.small_print import not_assessed, nouns_of
-from sonocor.ecg.small_print import review_text as review_text
 from sonocor.ecg.state import LABEL_NAMES, PACED, EcgState
 from sonocor.ecg.visibility import IN_AF
 from sonocor.ecg.wording import count, episode_size, listed, percent, whole

@@ -26,7 +26,8 @@ HIDING_SHARE = 0.2
 _FEWEST_INTERVALS = 3
 _FEWEST_BEATS = 5
 _SEEN = 0.5
-_HIDDEN_BY_PACING = (Family.ATRIAL_RHYTHM, Family.CONDUCTION, Family.REPOLARISATION)
+_NEED_OWN_BEATS = (Family.ATRIAL_RHYTHM, Family.CONDUCTION, Family.REPOLARISATION)
+"""These show only around beats that are known to be the heart's own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +62,10 @@ class Visibility:
         spikes = self.state.analysis.spikes
         if kind is EpisodeKind.NO_CAPTURE and self._share(PACED) and not len(spikes):
             return "no pacing spikes can be seen"
-        if kind.family in _HIDDEN_BY_PACING and self._often_paced:
+        if kind.family in _NEED_OWN_BEATS and self._often_paced:
             return PACED_RHYTHM
+        if kind.family in _NEED_OWN_BEATS and self._share(BeatClass.Q) >= HIDING_SHARE:
+            return UNCLASSIFIED
         if kind.family is Family.CONDUCTION and self._few_p_waves(len(self.rhythm.labels)):
             return "too few P waves can be seen"
         if trend := self.wave_trend:

@@ -111,7 +111,7 @@ def test_similar_beats_are_offered_and_follow_only_when_told(page, keys):
 
 def test_strips_are_arranged_on_screen_and_print_so(page, keys, fill_in):
     first, second, third, *_ = (strip.title for strip in strips.printed(page.state))
-    keys("Ctrl+5", "Right", "Backspace", "Alt+Right")
+    keys("Ctrl+5", "Right", "Backspace", "Alt+Right", "Alt+Right", "Alt+Left")
     fill_in("Mine <b>")
     keys("F2", "Left")
     page.desk.centre_on(200)

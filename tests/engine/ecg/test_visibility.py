@@ -86,6 +86,12 @@ def test_what_is_found_in_part_of_a_recording_is_told_as_such():
     assert ("V beats", "1", "or more") in facts.headlines(few)
 
 
+def test_unclassified_beats_deny_no_af():
+    (_, state), _ = BLIND["a third unclassified"]
+    assert findings(state).af_burden_pct is None
+    assert summary.rhythm_text(state).startswith("Unclassified rhythm")
+
+
 def test_two_beats_deny_nothing():
     state = state_of("NN")
     assert [value for _, value, _ in facts.headlines(state)[1:5]] == ["–"] * 4

@@ -30,6 +30,7 @@ _MOMENT_S = 30.0
 """How far each way the rhythm is described as that of the entry's own time."""
 _LEAST_READABLE = 0.5
 _QUOTED = 3
+_QUOTED_LETTERS = 60
 _LINE = re.compile(rf"(?P<when>{WHEN})[\s,;:–—-]*(?P<text>.*)", re.IGNORECASE)
 
 
@@ -101,19 +102,25 @@ def symptoms(state: EcgState) -> str:
         if len(gravest) < _QUOTED:
             gravest.setdefault(each.entry.text.casefold(), each)
     sentences = [
-        f"“{each.entry.text}” at {entry_time(state.clock, each.entry)}: "
-        f"{in_sentence(each.event)}{each.also}."
+        f"{quoted(state.clock, each.entry)}: {in_sentence(each.event)}{each.also}."
         for each in gravest.values()
     ]
-    quoted = list(gravest.values())
-    rest = Counter(_in_brief(each) for each in every if each not in quoted)
+    rest = Counter(_in_brief(each) for each in every if each not in gravest.values())
     if rest:
         total, told = rest.total(), [f"{number:,} {how}" for how, number in rest.most_common()]
-        entries = f"{total:,} {'more ' * bool(quoted)}{'entry' if total == 1 else 'entries'}"
+        entries = f"{total:,} {'more ' * bool(gravest)}{'entry' if total == 1 else 'entries'}"
         sentences.append(
             f"{entries}: {', '.join(told)}." if told[1:] else f"{entries} {next(iter(rest))}."
         )
     return " ".join(sentences)
+
+
+def quoted(clock: Clock, entry: EventMark) -> str:
+    """Its words and time. A long entry is cut short; the diary's table has it whole."""
+    text = entry.text
+    if len(text) > _QUOTED_LETTERS:
+        text = text[: _QUOTED_LETTERS - 1].rstrip() + "…"
+    return f"“{text}” at {entry_time(clock, entry)}"
 
 
 def entry_time(clock: Clock, entry: EventMark) -> str:

@@ -112,11 +112,10 @@ def of_diary(found: EcgFindings, entries: tuple[EventMark, ...]) -> Iterator[Cla
         name = episode.name if episode else ""
         printed[name] += 1
         wanted = printed[name] <= DIARY_STRIPS_ALIKE or (episode and episode.urgent)
-        when = diary.entry_time(found.state.clock, entry)
         yield replace(
             claim,
             role=f"diary {entry.time_s:.3f}",
-            title=f"“{entry.text}” at {when}: {in_sentence(what)}",
+            title=f"{diary.quoted(found.state.clock, entry)}: {in_sentence(what)}",
             printing=Printing.ALWAYS if wanted else Printing.NEVER,
         )
 

@@ -9,7 +9,6 @@ from sonocor.ecg import spans
 from sonocor.ecg.claims.gravity import touching
 from sonocor.ecg.findings import REMEMBERED, EcgFindings
 from sonocor.ecg.kinds import EpisodeKind, Trait, in_sentence
-from sonocor.ecg.result import BeatClass
 from sonocor.ecg.rhythm import Extreme
 
 SINUS = "Sinus rhythm"
@@ -137,7 +136,6 @@ def _setting(found: EcgFindings, time_s: float) -> str:
 
 
 def _plain_name(found: EcgFindings) -> str:
-    """A rhythm is called sinus only if AF was ruled out, and its beats are known."""
-    unknown = found.counts[BeatClass.Q] > found.counts[BeatClass.N]
+    """A rhythm is called sinus only where AF could have been seen."""
     hidden = found.too_few_beats or found.visibility.hides_when_readable(EpisodeKind.AF)
-    return UNNAMED if unknown or hidden else SINUS
+    return UNNAMED if hidden else SINUS

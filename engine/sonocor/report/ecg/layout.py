@@ -34,6 +34,8 @@ from sonocor.report.ecg.strips import MANY_LEADS, Paper
 PATCH_S = 54 * 3600
 """A recording longer than this is told by the day, and not by the hour."""
 
+_ALL_LEADS_MM = 200
+
 
 def section(source: Recording, state: EcgState, history: History) -> Section:
     if state.duration_s <= SHORT_S:
@@ -119,8 +121,8 @@ def _figures(source: Recording, state: EcgState) -> Iterator[Block]:
         if table.rows:
             yield Heading(heading)
             yield table
-    plots = (charts.rr_histogram(found),), (charts.lorenz(found),)
-    yield Columns((under(facts.HRV), *plots))
+    if not found.too_few_beats:
+        yield Columns((under(facts.HRV), (charts.rr_histogram(found),), (charts.lorenz(found),)))
     recording = (f"{fact.name}: {fact.value}." for fact in groups["Recording"])
     yield Paragraph(" ".join(recording), small=True)
     if trends := list(charts.wave_trends(found, source.leads)):
@@ -148,7 +150,7 @@ def _strips(source: Recording, state: EcgState) -> Iterator[Block]:
         yield from map(paper.strip, strips)
     if len(source.leads) >= MANY_LEADS and usual:
         yield Heading("All leads, in the underlying rhythm")
-        yield paper.all_leads(max(usual.time_s - ROW_S / 2, 0), 150)
+        yield paper.all_leads(max(usual.time_s - ROW_S / 2, 0), _ALL_LEADS_MM)
 
 
 def _small_print(source: Recording, state: EcgState) -> Paragraph:

@@ -134,5 +134,5 @@ class _Blind:
             lost,
             unknown | (hides(BeatClass.V) == NOT_LOOKED_FOR),
             unknown | paced | in_af | (hides(BeatClass.S) == NOT_LOOKED_FOR),
-            lost | paced,
+            unknown | paced,
         )
