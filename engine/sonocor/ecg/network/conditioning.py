@@ -130,7 +130,7 @@ def tick_heights(signal: Signal) -> NDArray[np.float32]:
 def pieces_at(signal: Signal, starts: NDArray[np.intp], size: int) -> Signal:
     """Leads by pieces by samples. A piece that would overhang an end is moved inside."""
     starts = starts.clip(0, signal.shape[1] - size)
-    return np.stack([lead[starts] for lead in sliding_window_view(signal, size, axis=1)])
+    return sliding_window_view(signal, size, axis=1)[np.arange(len(signal))[:, None], starts]
 
 
 def row_means(rows: Signal) -> Signal:

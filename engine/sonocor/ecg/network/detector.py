@@ -129,7 +129,7 @@ def _opinion(label: Floats, rhythm: Floats, peaks: NDArray[np.intp], height: Flo
     steps = np.clip((peaks[:, None] + _AROUND[2:5]) // 4, 0, label.shape[1] - 1)
     # However still a baseline is, it is not noise: only rounding errors are stiller.
     noise = np.where((height > _ROUNDING) & (height < _STILL), 0, sigmoid(noise))
-    classes = softmax(label.T[steps].mean(axis=1))
+    classes = softmax(label[:, steps.T].mean(axis=1).T)
     return Opinion(classes, sigmoid(vf), noise, af, flutter, sigmoid(v_run))
 
 

@@ -49,7 +49,7 @@ OPINION = slice(TIMING, TIMING + len(_OPINION_NAMES))
 Named = dict[str, NDArray[np.floating]]
 
 _MOST_COMPARED = 1200
-_CACHED_ROWS = 96
+_CACHED_ROWS = 192
 
 
 def timing_features(times_s: NDArray[np.float64]) -> Floats:

@@ -139,7 +139,8 @@ class Medians:
         pr_s = self.beats_s + onset_ms / 1000 - _LEVEL_S
         after_ms = np.where(rr_s[beats] < _FAST_RR_S, _WHEN_FAST_MS, _ST_AFTER_J_MS)
         st_s = self.beats_s[beats] + (j_ms + after_ms) / 1000
-        before, st, after = map(self._levels, (pr_s[beats], st_s, pr_s[beats + 1]))
+        pr, st = np.split(self._levels(np.r_[pr_s, st_s]), [len(pr_s)], axis=1)
+        before, after = pr[:, beats], pr[:, beats + 1]
         shifts = st - before - (after - before) * ((st_s - pr_s[beats]) / rr_s[beats])
 
         cuts = np.searchsorted(self.beats_s[beats], edges_s)
