@@ -4,6 +4,7 @@ import subprocess
 import zipfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -152,6 +153,19 @@ def test_a_locked_backup_shows_nothing_and_needs_its_passphrase(store, editor, t
     rewrite(path, lambda members: members.update({"data.age": members["data.age"][:-9]}))
     with pytest.raises(InputError, match="damaged"):
         restore(path, passphrase=PASSPHRASE)
+
+
+@local_only
+def test_a_locked_backup_from_a_full_disk_leaves_nothing_in_the_clear(
+    store, editor, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as full:
+        full.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+        full.delattr("tempfile.mkstemp")
+        back_up(store, tmp_path / "locked.zip", passphrase=PASSPHRASE)
+    restore(tmp_path / "locked.zip", tmp_path / "other", PASSPHRASE)
+    with Store(tmp_path / "other") as other:
+        assert other.load(editor.study.id).state == editor.study.state
 
 
 @local_only

@@ -1,31 +1,25 @@
 """The whole store as one zip file: its record as an SQLite database, and its files."""
 
 import hashlib
-import os
-import shutil
-import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import IO
 
 from sonocor.core.errors import StoreError
-from sonocor.core.files import MODEL_ROOMS, writing
+from sonocor.core.files import MODEL_ROOMS
 from sonocor.core.outputs import OutputKind
 from sonocor.core.progress import Progress, part, silent
-from sonocor.storage.database import replace_record
-from sonocor.storage.local import FILE_NAME, sqlite_engine
+from sonocor.storage.local import FILE_NAME
 from sonocor.storage.locking import is_locked, writing_archive
 from sonocor.storage.vault.interface import BLOCK_BYTES
 from sonocor.study.store import Store
-from sonocor.study.store.checking import expected_files, is_whole, record_faults
+from sonocor.study.store.checking import is_whole, record_faults
+from sonocor.study.store.snapshot import snapshot
 
 LEFT_OUT = "left-out.txt"
 """The member that names the originals which were damaged when the backup was made."""
-
-_ROOM_TO_SPARE = 1.5
 
 
 class DamagedOriginals(StoreError):
@@ -69,7 +63,7 @@ def write_backup(
 ) -> list[str]:
     """The same, whatever state the record is in."""
     with writing_archive(path, passphrase) as archive:
-        with _snapshot(store, path.parent) as (database, expected):
+        with snapshot(store, path.parent, passphrase is not None) as (database, expected):
             _add(archive, FILE_NAME, iter(partial(database.read, BLOCK_BYTES), b""))
         left_out = []
         for done, (name, digest) in enumerate(expected.items()):
@@ -87,34 +81,6 @@ def write_backup(
     with suppress(StoreError):  # the backup is whole even if this disk has no room to say so
         store.log(None, "Back up")
     return left_out
-
-
-@contextmanager
-def _snapshot(store: Store, elsewhere: Path) -> Iterator[tuple[IO[bytes], dict[str, str]]]:
-    """The record as an SQLite file, and the originals that it expects.
-
-    It is made `elsewhere` if the store's own disk is short of room. Where the system allows, the
-    file loses its name before anything is written to it, and so ends with a killed process.
-    """
-    needed = _ROOM_TO_SPARE * store.database.size_bytes()
-    with writing(elsewhere):
-        roomy = store.folder.is_dir() and shutil.disk_usage(store.folder).free > needed
-        descriptor, name = tempfile.mkstemp(dir=store.scratch.claim() if roomy else elsewhere)
-    engine = sqlite_engine(Path(name), "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;")
-    try:
-        with os.fdopen(descriptor, "rb") as file:
-            with store.database.reading() as source, engine.connect() as copy:
-                with suppress(PermissionError):
-                    Path(name).unlink()
-                copy.exec_driver_sql("BEGIN")
-                replace_record(source, copy)
-                copy.commit()
-                expected = expected_files(source)
-            engine.dispose()
-            yield file, expected
-    finally:
-        engine.dispose()
-        Path(name).unlink(missing_ok=True)
 
 
 def _add(archive: zipfile.ZipFile, name: str, blocks: Iterable[bytes]) -> str:

@@ -4,7 +4,7 @@ from datetime import datetime
 from pathlib import Path
 
 from sonocor.core.errors import InputError, StoreError
-from sonocor.core.files import MODEL_ROOMS, ROOMS
+from sonocor.core.files import MODEL_ROOMS, ROOMS, writing
 from sonocor.storage.local import FILE_NAME, FILE_NAMES, LocalDatabase
 from sonocor.storage.locking import writing_archive
 from sonocor.storage.scratch import Scratch
@@ -40,9 +40,10 @@ def keep_before_upgrade(database: LocalDatabase, scratch: Scratch) -> None:
 def set_aside(folder: Path) -> Path:
     """Move all of a damaged store, as it is, into a folder of its own, for an expert to look at."""
     kept = name_for(folder, "damaged").with_suffix("")
-    kept.mkdir(0o700)
-    # The database goes last, so that a store that is cut in two is never taken for a new one.
-    for name in (*ROOMS, *reversed(FILE_NAMES)):
-        if (folder / name).exists():
-            (folder / name).rename(kept / name)
+    with writing(kept):
+        kept.mkdir(0o700)
+        # The database goes last, so that a store that is cut in two is never taken for a new one.
+        for name in (*ROOMS, *reversed(FILE_NAMES)):
+            if (folder / name).exists():
+                (folder / name).rename(kept / name)
     return kept

@@ -228,11 +228,11 @@ class Writer(Reader):
 
 
 def _names(study: Study, original: Original) -> dict[str, str]:
-    """Its name is what it is, unless someone has called it other than by its file's name."""
+    """Its name is what it is, unless someone has given it a title of their own."""
     what = KINDS[study.kind].name
+    renamed = study.title not in ("", what, PurePosixPath(original.entry).stem)
     if study.source is not None and study.state is not None:
         what = study.modality.title(study.source, study.state)
-    renamed = study.title and study.title != PurePosixPath(original.entry).stem
     return {"what": what, "name": study.title if renamed else what}
 
 
