@@ -66,7 +66,7 @@ def analyse(
     if not isinstance(path, str | PathLike):
         raise BadArgument("analyse takes a path; for an array, use sonocor.analyse_ecg")
     path = Path(path).expanduser()
-    if is_collection(path) or looks_like_structured_report(path):
+    if is_collection(path) or (path.is_file() and looks_like_structured_report(path)):
         from sonocor.api.exam import ExamResult
 
         return ExamResult(path, progress)

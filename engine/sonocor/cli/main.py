@@ -3,6 +3,7 @@
 import gc
 import importlib
 import io
+import re
 import sys
 from typing import Annotated
 
@@ -63,7 +64,8 @@ def run(arguments: list[str] | None = None) -> int:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            summary = re.split(r"(?<=\.)\s", command.__doc__)[0]  # or it is cut off, not wrapped
+            app.command(name, short_help=summary)(command)
     try:
         app(arguments, prog_name="sonocor")
     except SonocorError as error:

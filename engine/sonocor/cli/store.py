@@ -129,7 +129,7 @@ def list_all(
 
 @command.command()
 def check() -> None:
-    """Verify the database, the findings, the signed reports and every original."""
+    """Verify the database, signed reports and originals."""
     from sonocor.study.store import checking
 
     with _open(sweep=False) as store, common.progress_bar() as progress:
@@ -149,7 +149,7 @@ def backup(
         bool, typer.Option("--skip-damaged", help="Leave out damaged originals, and go on.")
     ] = False,
 ) -> None:
-    """Write the whole store to one verified file, locked if a passphrase is given."""
+    """Write the whole store to one verified file. A passphrase locks it."""
     from sonocor.core.outputs import check_output
     from sonocor.storage.locking import is_locked
     from sonocor.study.store.backup import BACKUP, back_up
@@ -182,7 +182,7 @@ def restore(file: BackupArgument, passphrase_file: PassphraseOption = None) -> N
 def move(
     address: Annotated[str, typer.Argument(metavar="URL", help="postgresql://user@host/database")],
 ) -> None:
-    """Copy this computer's store, whole, to an empty PostgreSQL database, and use that."""
+    """Move this computer's store to an empty PostgreSQL database."""
     from sonocor.study.store import Store, restoring
 
     with Store(address="") as store, common.progress_bar() as progress:

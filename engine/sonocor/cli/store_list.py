@@ -25,8 +25,6 @@ def lines(store: Store) -> Iterator[str]:
         yield f"  {item.reason}"
         for key in item.candidates:
             yield f"  --patient {key}: {store.patients.get(key).identity}"
-        if item.channels:
-            yield f"  --channel: {', '.join(item.channels)}"
 
 
 def objects(store: Store) -> Iterator[dict[str, Any]]:

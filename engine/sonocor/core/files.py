@@ -18,6 +18,7 @@ if sys.platform == "win32":
 else:
     import fcntl
 
+DATABASE = "store.sqlite"
 MODEL_ROOMS = ("models", "library")
 ROOMS = ("originals", *MODEL_ROOMS)
 """The folders in the data folder that hold the clinic's files."""

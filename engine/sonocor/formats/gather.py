@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sonocor.core.errors import InputError
-from sonocor.core.files import reading
+from sonocor.core.files import data_folder, reading
 from sonocor.core.outputs import own_pdf
 from sonocor.core.progress import Progress, silent
 from sonocor.core.text import legible
@@ -117,6 +117,7 @@ def gather_folder(folder: Path, progress: Progress = silent) -> Gathered:
 def _walk(root: Path, unreadable: list[InputError]) -> Iterator[tuple[Path, list[str]]]:
     """Each folder with the names of its files. Links come last, so a folder keeps its own name."""
     seen = set(root.resolve().parents)  # a link upwards would bring in all that lies beside root
+    seen |= {data_folder().resolve()} - {root.resolve()}  # or what is in the bin would come back
     waiting = deque([root])
     while waiting:
         here = waiting.popleft()
@@ -161,7 +162,7 @@ def _is_document(path: Path) -> bool:
 
 def _wfdb_parts(folder: Path, names: list[str]) -> set[str]:
     """The signal, segment and annotation files of the records in a folder."""
-    headers = [folder / name for name in names if name.endswith(".hea")]
+    headers = [folder / name for name in names if name.lower().endswith(".hea")]
     if not headers:
         return set()
     from sonocor.formats.ecg.sniff import wfdb_lines

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from sonocor.core.errors import InputError, SamplingRateNeeded
-from sonocor.core.files import reading
+from sonocor.core.files import DATABASE, data_folder, reading
 from sonocor.core.origin import ReadOptions
 
 
@@ -24,16 +24,21 @@ def files_of(path: Path) -> tuple[Path, ...]:
 def kind_of(path: Path) -> str:
     """Return "ecg", "doppler", "plaque" or "measurements", judging by the file's content."""
     from sonocor.formats.ecg import looks_like_ecg
+    from sonocor.formats.ecg.sniff import main_file
     from sonocor.formats.image import has_spectral_region, looks_like_image
     from sonocor.formats.sound import looks_like_doppler
     from sonocor.formats.structured_report import looks_like_structured_report
 
+    if not main_file(path).is_file():  # first, since opening a pipe would wait for ever
+        what = "is a folder, not a file" if path.is_dir() else "is not an ordinary file"
+        raise InputError(path, what if path.exists() else "no such file")
+    if path.name.startswith(DATABASE) and path.resolve().parent == data_folder().resolve():
+        # Even to open and close it would drop SQLite's locks on it.
+        raise InputError(path, "is the store itself")
     if looks_like_structured_report(path):
         return "measurements"
     if looks_like_ecg(path):
         return "ecg"
-    if not path.is_file():
-        raise InputError(path, "is a folder, not a file" if path.is_dir() else "no such file")
     with reading(path), path.open("rb") as file:
         if not file.read(1):
             raise InputError(path, "the file is empty")

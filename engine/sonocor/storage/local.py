@@ -11,12 +11,11 @@ from sqlalchemy import Connection, Engine, QueuePool, create_engine
 from sqlalchemy.exc import OperationalError
 
 from sonocor.core.errors import StoreDamaged, StoreError
-from sonocor.core.files import sync_folder
+from sonocor.core.files import DATABASE, sync_folder
 from sonocor.storage import schema
 from sonocor.storage.database import Database, refuse_newer
 
-FILE_NAME = "store.sqlite"
-FILE_NAMES = (FILE_NAME, f"{FILE_NAME}-wal", f"{FILE_NAME}-shm")
+FILE_NAMES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm")
 
 _RESERVE_BYTES = 2**20
 _PATIENCE_MS = 20_000
@@ -57,7 +56,7 @@ class LocalDatabase(Database):
     """`version` is the file's format. One below the schema's must be migrated before use."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
+        self.path = folder / DATABASE
         self._scrub_due = False
         self._reserve = folder / "reserve"
         super().__init__(sqlite_engine(self.path, _SAFE))
@@ -157,15 +156,15 @@ class LocalDatabase(Database):
             has_originals = any(folder.glob("originals/*"))  # first: another may be starting too
             if not self.path.exists():
                 if has_originals:
-                    raise self.damaged(f"{FILE_NAME} is missing")
+                    raise self.damaged(f"{DATABASE} is missing")
                 self._create()
             if not self.path.stat().st_size:
-                raise self.damaged(f"{FILE_NAME} is empty")
+                raise self.damaged(f"{DATABASE} is empty")
         self._give_up_reserve()  # even a reader needs room, for the log's index
         self.version = self.read_version()
         refuse_newer(self.version)
         if self.version < 1:
-            raise self.damaged(f"{FILE_NAME} holds no Sonocor store")
+            raise self.damaged(f"{DATABASE} holds no Sonocor store")
         self._take_reserve()
         with self.explained(), self.engine.connect() as db:
             db.exec_driver_sql(_LOGGED)  # which one that was unpacked from a backup is not

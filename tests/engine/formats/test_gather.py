@@ -6,6 +6,7 @@ import pytest
 from sonocor.core.errors import InputError
 from sonocor.formats import unzip
 from sonocor.formats.gather import Document, gather, gather_folder, is_collection
+from sonocor.formats.recognise import kind_of
 
 
 def touch(folder, *names):
@@ -88,6 +89,20 @@ def test_a_name_that_only_some_systems_allow_is_unpacked_under_another(tmp_path)
 def test_the_viewer_on_a_disc_is_no_study(tmp_path):
     touch(tmp_path, "DICOMDIR", "DICOM/IM1", "Viewer.EXE", "viewer/qt.dll", "viewer/help.chm")
     assert names(gather(tmp_path / "DICOMDIR", lambda: tmp_path)) == "DICOM/IM1"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_in_a_folder_is_not_waited_on(tmp_path):
+    os.mkfifo(tmp_path / "pipe.edf")
+    with pytest.raises(InputError, match="not an ordinary file"):
+        kind_of(gather_folder(tmp_path).inputs[0].path)
+
+
+def test_the_store_is_not_taken_into_itself(home):
+    touch(home, "store.sqlite", "originals/1/binned.png", "../beside.png")
+    assert names(gather_folder(home.parent)) == "beside.png"
+    with pytest.raises(InputError, match="the store itself"):
+        kind_of(home / "store.sqlite")
 
 
 def test_a_cut_zip_file_is_named(tmp_path):

@@ -8,10 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from sonocor.core.errors import StoreError
-from sonocor.core.files import MODEL_ROOMS
+from sonocor.core.files import DATABASE, MODEL_ROOMS
 from sonocor.core.outputs import OutputKind
 from sonocor.core.progress import Progress, part, silent
-from sonocor.storage.local import FILE_NAME
 from sonocor.storage.locking import is_locked, writing_archive
 from sonocor.storage.vault.interface import BLOCK_BYTES
 from sonocor.study.store import Store
@@ -35,7 +34,7 @@ class DamagedOriginals(StoreError):
 
 def _is_backup(path: Path) -> bool:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return FILE_NAME in archive.namelist() or (is_locked(path) and path.suffix != ".sonocor")
+        return DATABASE in archive.namelist() or (is_locked(path) and path.suffix != ".sonocor")
     return False
 
 
@@ -64,7 +63,7 @@ def write_backup(
     """The same, whatever state the record is in."""
     with writing_archive(path, passphrase) as archive:
         with snapshot(store, path.parent, passphrase is not None) as (database, expected):
-            _add(archive, FILE_NAME, iter(partial(database.read, BLOCK_BYTES), b""))
+            _add(archive, DATABASE, iter(partial(database.read, BLOCK_BYTES), b""))
         left_out = []
         for done, (name, digest) in enumerate(expected.items()):
             progress(done / len(expected), "Backing up")

@@ -10,11 +10,10 @@ from pathlib import Path, PureWindowsPath
 from sqlalchemy import exists, func, select
 
 from sonocor.core.errors import InputError, StoreDamaged, StoreError
-from sonocor.core.files import ROOMS, data_folder
+from sonocor.core.files import DATABASE, ROOMS, data_folder
 from sonocor.core.progress import Progress, part, silent
 from sonocor.storage.address import NoKeyStore, use_server
 from sonocor.storage.database import replace_record
-from sonocor.storage.local import FILE_NAME
 from sonocor.storage.locking import unlocked
 from sonocor.storage.schema import inbox, operators, patients, studies
 from sonocor.storage.scratch import Scratch
@@ -144,7 +143,7 @@ def _unpack(path: Path, folder: Path, progress: Progress) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-            if FILE_NAME not in archive.namelist():
+            if DATABASE not in archive.namelist():
                 raise InputError(path, "not a Sonocor backup")
             size = sum(member.file_size for member in members)
             if size > _MOST_UNPACKED * path.stat().st_size:

@@ -4,8 +4,8 @@ from datetime import datetime
 from pathlib import Path
 
 from sonocor.core.errors import InputError, StoreError
-from sonocor.core.files import MODEL_ROOMS, ROOMS, writing
-from sonocor.storage.local import FILE_NAME, FILE_NAMES, LocalDatabase
+from sonocor.core.files import DATABASE, MODEL_ROOMS, ROOMS, writing
+from sonocor.storage.local import FILE_NAMES, LocalDatabase
 from sonocor.storage.locking import writing_archive
 from sonocor.storage.scratch import Scratch
 from sonocor.storage.vault.folder import FolderVault
@@ -26,8 +26,8 @@ def keep_before_upgrade(database: LocalDatabase, scratch: Scratch) -> None:
     )
     try:
         with scratch.folder() as temporary, writing_archive(target, None) as archive:
-            database.copy_to(Path(temporary, FILE_NAME))
-            archive.write(Path(temporary, FILE_NAME), FILE_NAME)
+            database.copy_to(Path(temporary, DATABASE))
+            archive.write(Path(temporary, DATABASE), DATABASE)
             for name in (name for room in MODEL_ROOMS for name in reversed(vault.names(room))):
                 archive.write(vault.path(name), name)
     except (InputError, StoreError) as error:
