@@ -75,14 +75,14 @@ def command(
 
 
 def _log(event: "Event") -> None:
-    """By the ids that `sonocor store list` shows. A log is no place for a patient's details."""
+    """By the ids that `store list --json` shows. A log is no place for a patient's details."""
     from sonocor.exchange.arrivals import Analysed, Asked, Filed, Repeat, Skipped
 
     match event:
         case Filed(study=study):
             line = f"{study.id} filed"
-        case Analysed(study=study):
-            line = f"{study.id} analysed" + ": URGENT" * any(f.urgent for f in study.findings())
+        case Analysed(study=study, urgent=urgent):
+            line = f"{study.id} analysed" + ": URGENT" * bool(urgent)
         case Repeat(entry=entry):
             line = f"{entry.id} was here already"
         case Asked(item=item):

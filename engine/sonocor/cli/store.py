@@ -219,10 +219,10 @@ def _tell(events: Iterable[Event]) -> None:
     failed = False
     for event in events:
         match event:
-            case Analysed(name, study, remark):
-                urgent = "; ".join(sorted({each.name for each in study.findings() if each.urgent}))
-                said = (f"{name}: added under {study.patient.display_name}.", remark)
-                line = " ".join(filter(None, (*said, urgent and f"URGENT: {urgent}")))
+            case Analysed(name, study, remark, urgent):
+                alarm = f"URGENT: {'; '.join(urgent)}" * bool(urgent)
+                added = f"{name}: added under {study.patient.display_name}."
+                line = " ".join(filter(None, (added, remark, alarm)))
             case Repeat(name, entry):
                 line = f"{name}: already stored, under {entry.patient.identity.display_name}."
             case Asked(name, item):

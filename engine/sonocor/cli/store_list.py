@@ -64,7 +64,8 @@ def objects(store: Store) -> Iterator[dict[str, Any]]:
 def _cells(exam: Exam) -> tuple[str, ...]:
     whose = exam.patient.identity
     status = STATUS_NAMES[exam.status] + ", URGENT" * exam.urgent
-    return str(exam.day), whose.display_name, whose.patient_id, exam.name, status
+    what = exam.name if whose.known or exam.title == exam.name else f"{exam.name} ({exam.title})"
+    return str(exam.day), whose.display_name, whose.patient_id, what, status
 
 
 def _named(identity: Identity) -> dict[str, str | None]:

@@ -55,11 +55,13 @@ class Filed:
 
 @dataclass(frozen=True)
 class Analysed:
-    """`remark` is anything about where it went that its sender would not expect."""
+    """`remark` is anything about where it went that its sender would not expect, and `urgent`
+    names what is urgent in its exam so far: a stenosis is graded on the worksheet."""
 
     name: str
     study: Study
     remark: str = ""
+    urgent: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class Exam:
     """One test of one patient on one day. `name` says what it is: "Holter, 24 h".
 
     `opens` is the study to show first, and `opens_in_bin` the first of those that are in the bin.
+    `title` is that study's: its file's name, unless someone has changed it.
     """
 
     id: str
@@ -38,6 +39,7 @@ class Exam:
     details: ExamDetails
     opens: str | None
     opens_in_bin: str | None
+    title: str = ""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from sonocor.core.errors import Cancelled, SonocorError
+from sonocor.core.finding import Finding
 from sonocor.core.origin import Identity, ReadOptions
 from sonocor.exchange import intake
 from sonocor.exchange.arrivals import Analysed, Asked, Filed, Repeat, Request, Skipped
@@ -248,3 +249,21 @@ def test_an_original_is_stored_under_a_name_that_windows_takes(store, add, tmp_p
         add(clinic.picture(tmp_path / name, seed))
     stored = sorted(name.rpartition("/")[2] for name in store.vault.names("originals"))
     assert stored == ["Scan 12_3_2026.png", "_aux.png", "x" * 96 + ".png"]
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_what_is_urgent_on_the_worksheet_is_told_and_outlives_a_kill(
+    store, tmp_path, monkeypatch, killed
+):
+    def graded(_, state, history):
+        return [Finding("ica", "Stenosis", urgent=True)] * (len(history.same_exam("plaque")) == 2)
+
+    monkeypatch.setattr(type(modality("duplex")), "findings", graded)
+    for seed in range(2):
+        clinic.picture(tmp_path / f"{seed}.png", seed)
+    if killed:
+        monkeypatch.setattr(store, "restate_worksheets", lambda *_: None)
+    *_, last = intake.take_in(store, [Request(tmp_path)])
+    assert last.urgent == (() if killed else ("Stenosis",))
+    store.restate_old_studies()
+    assert [exam.urgent for exam in store.worklist.exams()] == [True]

@@ -5,12 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sonocor.core.errors import (
-    Cancelled,
-    InputError,
-    SonocorError,
-    explain,
-)
+from sonocor.core.errors import Cancelled, InputError, SonocorError, explain
 from sonocor.core.progress import Progress
 from sonocor.exchange.arrivals import Analysed, Request, Skipped
 from sonocor.exchange.outlines import outlined
@@ -48,26 +43,31 @@ def analysis(pending: Pending, progress: Progress) -> Analysis:
 
 
 def analysed(
-    store: Store, pending: Pending, progress: Progress, begun: Callable[[], Analysis] | None = None
+    store: Store,
+    pending: Pending,
+    progress: Progress,
+    begun: Callable[[], Analysis] | None = None,
+    last: bool = True,
 ) -> list[Analysed | Skipped]:
     """What became of the study and then, if it could not be used, of the outline beside it.
 
-    `begun` awaits an analysis that runs beside others. The caller then restates their worksheet.
+    `begun` awaits an analysis that runs beside others. Their worksheet waits for the `last`.
     """
     request, study = pending.request, pending.study
     try:
         study, fault = begun() if begun else analysis(pending, progress)
         progress(1.0, "Saving")
-        study = store.settle(study, restate=not begun)
+        study = store.settle(study, restate=last)
+        done = Analysed(
+            request.path.name, study, pending.remark, store.worklist.urgent(study.exam_id)
+        )
     except Cancelled:
         raise
     except Exception as error:
         withdraw(store, pending)
+        store.restate_worksheets(study.exam_id)
         return [Skipped(about(request.path, error), study.id)]
-    return [
-        Analysed(request.path.name, study, pending.remark),
-        *([Skipped(fault)] if fault else []),
-    ]
+    return [done, Skipped(fault)] if fault else [done]
 
 
 def withdraw(store: Store, pending: Pending) -> None:

@@ -143,7 +143,8 @@ class Filer:
             imported = study_file.import_study(store, path, patient, progress, new_patient=True)
         if imported.already_here:
             return Repeat(request.path.name, store.entry(imported.id))
-        return Analysed(request.path.name, store.load(imported.id))
+        study = store.load(imported.id)
+        return Analysed(request.path.name, study, urgent=store.worklist.urgent(study.exam_id))
 
     def _ask(
         self,

@@ -7,10 +7,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from sonocor.core.errors import (
-    Cancelled,
-    InputError,
-)
+from sonocor.core.errors import Cancelled, InputError
 from sonocor.core.progress import Progress, part
 from sonocor.exchange.arrivals import Event, Request, Skipped
 from sonocor.exchange.intake.analysing import analysed, analysis, withdraw
@@ -47,6 +44,7 @@ class Intake:
         except (Cancelled, GeneratorExit):
             for pending in reversed(self._pending):
                 withdraw(self._store, pending)
+            self._store.restate_worksheets(*{each.study.exam_id for each in self._pending})
             raise
 
     def _expand(self, request: Request, files: list[Request]) -> Iterator[Event]:
@@ -86,13 +84,14 @@ class Intake:
                 pending = self._pending[0]
                 remarks = pending.remark, self._filer.remark_on(pending.request.path.parent)
                 pending = replace(pending, remark=" ".join(filter(None, remarks)))
-                events = analysed(self._store, pending, self._step(), begun.get(pending.study.id))
+                study = pending.study
+                last = all(each.study.exam_id != study.exam_id for each in self._pending[1:])
+                events = analysed(self._store, pending, self._step(), begun.get(study.id), last)
                 del self._pending[0]
                 self._done += 1
                 yield from events
         finally:
             pool.shutdown(cancel_futures=True)
-            self._store.restate_worksheets(*{each.study.exam_id for each in pictures})
 
     def _hold(self, share: float, step: str) -> None:
         """The progress of an analysis beside others: it can be cancelled, but moves no bar."""

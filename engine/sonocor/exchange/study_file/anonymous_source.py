@@ -16,7 +16,6 @@ from sonocor.formats.image import Image, Region, to_grey
 from sonocor.formats.recording import STANDARD_LEADS, Recording
 from sonocor.formats.sound import Layout, Sound
 from sonocor.formats.structured_report import StructuredReport
-from sonocor.formats.structured_report_writer import write_structured_report
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom in pixels. The right and bottom are just outside it."""
@@ -38,6 +37,8 @@ def write_anonymous(
         origin = _write_wav(source, folder, patient, progress)
         return origin, ReadOptions(iq=source.layout is Layout.IQ)
     if isinstance(source, StructuredReport):
+        from sonocor.formats.structured_report_writer import write_structured_report
+
         path = folder / "report.dcm"
         write_structured_report(
             path, source.measurements, patient if patient.synthetic else Identity()

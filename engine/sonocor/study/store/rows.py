@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
-from sqlalchemy import RowMapping, Table, select
+from sqlalchemy import RowMapping, Table, func, select
 
 from sonocor.core.finding import Finding, Place
 from sonocor.core.origin import ExamDetails, Identity
@@ -14,8 +14,17 @@ from sonocor.storage.schema import EXAM_DETAILS, exams, findings, patients, stud
 from sonocor.study.patients import Patient, fold
 from sonocor.study.worklist import Entry, Exam
 
-EXAMS = select(exams, patients).join_from(exams, patients)
-ENTRIES = select(studies, exams, patients).select_from(studies.join(exams).join(patients))
+_opened = studies.alias()
+_EXAM_TITLE = (
+    select(_opened.c.title)
+    .where(_opened.c.id == func.coalesce(exams.c.opens, exams.c.opens_in_bin))
+    .scalar_subquery()
+    .label("exam_title")
+)
+EXAMS = select(exams, patients, _EXAM_TITLE).join_from(exams, patients)
+ENTRIES = select(studies, exams, patients, _EXAM_TITLE).select_from(
+    studies.join(exams).join(patients)
+)
 
 _LEAD_SEPARATOR = "\t"
 
@@ -36,7 +45,8 @@ def patient_row(identity: Identity) -> dict[str, Any]:
 def exam_of(row: RowMapping) -> Exam:
     own = ("id", "kind", "name", "day", "status", "urgent", "ready_by", "opens", "opens_in_bin")
     details = ExamDetails(**_values(row, exams, EXAM_DETAILS))
-    return Exam(patient=patient_of(row), details=details, **_values(row, exams, own))
+    title = row["exam_title"] or ""
+    return Exam(patient=patient_of(row), details=details, title=title, **_values(row, exams, own))
 
 
 def entry_of(row: RowMapping) -> Entry:

@@ -103,6 +103,13 @@ class Worklist:
         with self.database.reading() as db:
             return [finding_of(row) for row in db.execute(query).mappings()]
 
+    def urgent(self, exam_id: str) -> tuple[str, ...]:
+        """The names of an exam's urgent findings."""
+        query = select(findings.c.name).join(studies).distinct().order_by(findings.c.name)
+        query = query.where(studies.c.exam == exam_id, ~studies.c.binned, findings.c.urgent)
+        with self.database.reading() as db:
+            return tuple(db.scalars(query))
+
     def measurements(self, study_id: str) -> list[Finding]:
         return [each for each in self.findings(study_id) if each.is_measurement]
 

@@ -35,6 +35,9 @@ from sonocor.study.store.worklist import made_from
 from sonocor.study.study import Study
 from sonocor.study.worklist import DRAFT, UNREVIEWED, WAITING, Entry
 
+_TO_RESTATE = {"name": ""}
+"""A study without a name is one whose findings have yet to be worked out again."""
+
 
 class AlreadyStored(SonocorError):
     """The same original has become a study since this one was copied in."""
@@ -83,7 +86,10 @@ class Writer(Reader):
         return self.refreshed(study)
 
     def settle(self, study: Study, restate: bool = True) -> Study:
-        """Give a waiting study its kind and first state. If it has one already, that one stays."""
+        """Give a waiting study its kind and first state. If it has one already, that one stays.
+
+        Without `restate`, its exam's worksheet is left for a later study to bring up to date.
+        """
         result, original = Result.of(study), self.original(study.id)
         waiting = (studies.c.id == study.id) & (studies.c.status == WAITING)
         row = {"kind": study.kind, "status": UNREVIEWED} | _names(study, original)
@@ -91,6 +97,7 @@ class Writer(Reader):
             exam_id = db.scalar(studies.update().where(waiting).returning(studies.c.exam), row)
             if exam_id:
                 result.write(db, study.id, result.encoded.digest)
+                db.execute(studies.update().where(has_worksheet(exam_id)), _TO_RESTATE)
                 take_stock(db, _patient_of_exam(db, exam_id))
         if not exam_id:
             return self.load(study.id)
@@ -194,10 +201,11 @@ class Writer(Reader):
             for exam_id in exam_ids:
                 for entry in self.worklist.of_exam(exam_id):
                     if entry.kind == WORKSHEET:
-                        self._restate(self.load(entry.id), {})
+                        self._restate(self.load(entry.id))
 
     def restate_old_studies(self, progress: Progress = silent) -> None:
-        """Give the studies of an older store the names and urgent flags that it did not keep."""
+        """Give names and urgent flags to the studies of an older store, which did not keep them,
+        and to a worksheet whose import was killed."""
         query = select(studies.c.id).where(studies.c.name == "", studies.c.exam.is_not(None))
         with self.database.reading() as db:
             ids = db.scalars(query.order_by(studies.c.added_at.desc())).all()
@@ -208,7 +216,7 @@ class Writer(Reader):
                     study = self.load(study_id)
                 except SonocorError:
                     study = self.load(study_id, with_source=False)
-                self._restate(study, _names(study, self.original(study_id)))
+                self._restate(study)
 
     def _blank_worksheet(self) -> Study:
         from sonocor.doppler.duplex.worksheet import Laboratory
@@ -216,13 +224,11 @@ class Writer(Reader):
         state = Settings(self.database).get(Laboratory).worksheet()
         return Study(WORKSHEET, None, state, KINDS[WORKSHEET].name, id=uuid.uuid4().hex)
 
-    def _restate(self, study: Study, values: dict[str, str]) -> None:
-        found = study.findings()
+    def _restate(self, study: Study) -> None:
+        found, names = study.findings(), _names(study, self.original(study.id))
         unchanged = (studies.c.id == study.id) & (studies.c.revision == study.revision)
         with self.database.writing() as db:
-            if db.execute(
-                studies.update().where(unchanged), values | {"kind": study.kind}
-            ).rowcount:
+            if db.execute(studies.update().where(unchanged), names).rowcount:
                 write_findings(db, study.id, found)
                 take_stock(db, study.patient_key)
 
