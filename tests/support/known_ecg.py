@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from sonocor.core.origin import Origin
+from sonocor.ecg.findings import as_seen, findings
 from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.result import BeatAnalysis, BeatClass, Span
 from sonocor.ecg.state import LETTERS, PACED, EcgState
@@ -58,6 +59,11 @@ def known(pattern, rr_s=0.8, tail_s=0.5, leads=("II", "V1"), started_at=None, **
 
 def state_of(*arguments, **details):
     return known(*arguments, **details)[1]
+
+
+def unseen(state):
+    """The urgent episodes that the clinician has yet to look at."""
+    return [episode for episode in findings(state).urgent if as_seen(episode) not in state.seen]
 
 
 def reference_beats(record):

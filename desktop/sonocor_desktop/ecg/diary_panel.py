@@ -19,6 +19,9 @@ from sonocor_desktop.ecg.listing import Line, Listing
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from sonocor_desktop.widgets.panels import STRETCH, TextBox, button, column, label, row
 
+_ADD_KEYS = QKeySequence("Ctrl+Enter"), QKeySequence("Ctrl+Return")
+_NATIVE = QKeySequence.SequenceFormat.NativeText
+
 
 class DiaryPanel(Pane):
     """`set_day` dates the exam, when its start is set."""
@@ -82,8 +85,8 @@ class DiaryPanel(Pane):
 
         if desk.clock.started_at is None:
             dialog.form.addRow(row(button("Set the start time…", start_first, "link"), STRETCH))
-        for keys in "Ctrl+Return", "Ctrl+Enter":
-            QShortcut(QKeySequence(keys), dialog, dialog.accept)
+        for keys in _ADD_KEYS:
+            QShortcut(keys, dialog, dialog.accept)
 
         def commit() -> None:
             if not (entries := diary.read_entries(desk.clock, box.toPlainText())):
@@ -119,9 +122,10 @@ class DiaryPanel(Pane):
         note = "When the recorder was started, by the clock that the patient's diary follows."
         dialog = FormDialog(self, "Start of the recording", note=note)
         shown = old or datetime.combine(desk.day or date.today(), time(9))
-        hour, day = QTimeEdit(displayFormat="HH:mm:ss"), QDateEdit(displayFormat="dd MMM yyyy")
-        hour.setTime(QTime(shown.hour, shown.minute, shown.second))
-        day.setDate(QDate(shown.year, shown.month, shown.day))
+        hour = QTimeEdit(QTime(shown.hour, shown.minute, shown.second))
+        day = QDateEdit(QDate(shown.year, shown.month, shown.day))
+        hour.setDisplayFormat("HH:mm:ss")
+        day.setDisplayFormat("dd MMM yyyy")
         day.setCalendarPopup(True)
         dialog.form.addRow("&Time", hour)
         dialog.form.addRow("&Date", day)
@@ -144,13 +148,13 @@ class DiaryPanel(Pane):
         dialog.run(commit)
 
     def _hint(self) -> str:
-        clock = self.desk.clock
+        clock, keys = self.desk.clock, _ADD_KEYS[0].toString(_NATIVE)
         if moment := clock.moment(clock.duration_s / 2):
             example = f"“{moment:%H:%M} Dizzy” or “{moment:%d/%m/%Y %H:%M} Dizzy”"
-            return f"An entry a line, such as {example}. Ctrl+Enter adds them."
+            return f"An entry a line, such as {example}. {keys} adds them."
         return (
             "The file has no start time, so these are hours and minutes from its start, as in "
-            f"“{clock.example} Dizzy”. An entry a line; Ctrl+Enter adds them."
+            f"“{clock.example} Dizzy”. An entry a line; {keys} adds them."
         )
 
     def _go(self, at: int) -> None:

@@ -27,7 +27,8 @@ class Side(QTabWidget):
     """`set_day` dates the exam, when the start of the recording is set."""
 
     def __init__(self, parent: QWidget, flow: ReviewFlow, set_day: Callable[[date], None]) -> None:
-        super().__init__(parent, usesScrollButtons=False, enabled=False)
+        super().__init__(parent, usesScrollButtons=False)
+        self.setEnabled(False)
         self._desk, self._set_day = flow.desk, set_day
         self.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.review = ReviewPanel(flow)

@@ -34,6 +34,7 @@ class Trace(Paper):
         self._pressed_s: float | None = None
         self._pressed_at = QPointF()
         self._dragging = False
+        self._turned = 0.0
         self._anchor = self._reached = 0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -143,8 +144,11 @@ class Trace(Paper):
         notches = (event.angleDelta().y() + event.angleDelta().x()) / 120
         if not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             self.desk.scroll_to(self.desk.start_s - notches * self.desk.window_s / 8)
-        elif abs(notches) >= 0.5:
-            self.zoomed.emit(1 if notches > 0 else -1)
+            return
+        self._turned += notches  # a touchpad sends a notch in many small parts
+        if abs(self._turned) >= 1:
+            self.zoomed.emit(1 if self._turned > 0 else -1)
+            self._turned = 0.0
 
     def draw(self, painter: QPainter) -> None:
         super().draw(painter)

@@ -74,11 +74,10 @@ def command(
 
 def _print_holter(study: "Study") -> None:
     from sonocor.ecg.small_print import not_assessed
-    from sonocor.ecg.summary import urgent_text
+    from sonocor.ecg.summary import main_finding, rhythm_text, urgent_text
 
     state = study.state
-    if urgent := urgent_text(state):
-        print(urgent)
+    print(urgent_text(state) or main_finding(state)[0], rhythm_text(state), sep="\n")
     _print_beats(study)
     print(not_assessed(state))
 

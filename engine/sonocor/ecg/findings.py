@@ -71,7 +71,13 @@ class EcgFindings:
     def unassessed(self) -> dict[EpisodeKind, str]:
         """Why each of these kinds, of which there is no episode, must not be denied."""
         absent = (kind for kind in EpisodeKind if kind.is_detected and not len(self.episodes[kind]))
-        return {kind: reason for kind in absent if (reason := self.visibility.hides(kind))}
+        return {kind: reason for kind in absent if (reason := self._why_not_denied(kind))}
+
+    def _why_not_denied(self, kind: EpisodeKind) -> str:
+        if hidden := self.visibility.hides(kind):
+            return hidden
+        maybe_asystole = self.episodes[EpisodeKind.UNREADABLE].urgent.any()
+        return "unreadable signal has no QRS" * bool(kind is EpisodeKind.PAUSE and maybe_asystole)
 
     def number_of(self, kind: EpisodeKind) -> int | None:
         """How many episodes there are. None if the kind cannot be assessed."""
@@ -176,12 +182,6 @@ def _remembered(first_of_its_kind: EcgFindings) -> EcgFindings:
 def as_seen(episode: Episode) -> Seen:
     """An episode that an edit lengthens or shortens is a new one, and must be seen again."""
     return Seen(episode.kind.value, episode.start_s, episode.end_s)
-
-
-def unseen(state: EcgState) -> list[Episode]:
-    """The urgent episodes that the clinician has yet to look at."""
-    seen = set(state.seen)
-    return [episode for episode in findings(state).urgent if as_seen(episode) not in seen]
 
 
 def intervals_ms(state: EcgState) -> dict[str, float]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from sonocor.ecg import spans
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
@@ -66,8 +66,18 @@ class BeatSeries:
         return self.stretches_with(Trait.HIDES_BEATS)
 
     @property
+    def included(self) -> spans.Rows:
+        """Where beats are counted."""
+        return spans.subtract(np.array([[0, self.duration_s]]), self.excluded)
+
+    @property
     def readable_s(self) -> float:
         return max(self.duration_s - spans.total_s(self.stretches[EpisodeKind.UNREADABLE]), 0.0)
+
+    def readable_s_between(self, edges_s: ArrayLike) -> NDArray[np.float64]:
+        """How many seconds could be read between each edge and the next."""
+        inside_s = np.clip(edges_s, 0, self.duration_s)
+        return np.diff(inside_s) - spans.covered_s(self.stretches[EpisodeKind.UNREADABLE], inside_s)
 
     @cached_property
     def rate_intervals(self) -> int:

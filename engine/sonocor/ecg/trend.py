@@ -7,9 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.ecg import spans
 from sonocor.ecg.clock import DAY_S, Clock
-from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.result import BeatClass, Span, WaveTrend
 from sonocor.ecg.rhythm import BeatSeries
 
@@ -28,7 +26,6 @@ class Trend:
     v_beats: NDArray[np.intp]
     s_beats: NDArray[np.intp]
     readable_s: NDArray[np.float64]
-    af_s: NDArray[np.float64]
 
     @property
     def centres_s(self) -> NDArray[np.float64]:
@@ -126,7 +123,5 @@ def trend(
         beats=np.diff(np.searchsorted(rhythm.times_s, edges_s)),
         v_beats=beats(BeatClass.V),
         s_beats=beats(BeatClass.S),
-        readable_s=np.diff(edges_s)
-        - spans.covered_s(rhythm.stretches[EpisodeKind.UNREADABLE], edges_s),
-        af_s=spans.covered_s(rhythm.stretches[EpisodeKind.AF], edges_s),
+        readable_s=rhythm.readable_s_between(edges_s),
     )

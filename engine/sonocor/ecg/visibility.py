@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sonocor.ecg import spans
 from sonocor.ecg.kinds import EpisodeKind, Family, Trait
@@ -70,9 +71,9 @@ class Visibility:
             return "too few P waves can be seen"
         if trend := self.wave_trend:
             read = ~spans.contains(self.rhythm.excluded, trend.times_s)
-            if kind is EpisodeKind.ST_SHIFT and _seldom(np.isfinite(trend.st_mv[read]).any(axis=1)):
+            if kind is EpisodeKind.ST_SHIFT and _seldom(np.fmax.reduce(trend.st_mv[read], axis=1)):
                 return "the ST level could seldom be measured"
-            if kind is EpisodeKind.AV_BLOCK_1 and _seldom(np.isfinite(trend.pr_ms[read])):
+            if kind is EpisodeKind.AV_BLOCK_1 and _seldom(trend.pr_ms[read]):
                 return "PR could seldom be measured"
         return ""
 
@@ -132,5 +133,5 @@ class Visibility:
         return not len(chances) or bool(chances.any())
 
 
-def _seldom(measured: np.ndarray) -> bool:
-    return not len(measured) or bool(measured.mean() < _SEEN)
+def _seldom(measured: NDArray[np.float32]) -> bool:
+    return not len(measured) or bool(np.isfinite(measured).mean() < _SEEN)

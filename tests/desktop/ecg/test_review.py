@@ -7,12 +7,13 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication, QDateTimeEdit, QPlainTextEdit
 
 from sonocor.ecg.claims import strips, topics
-from sonocor.ecg.findings import findings, unseen
+from sonocor.ecg.findings import findings
 from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.review import Check
 from sonocor.report.compose import report_pdf
 from sonocor_desktop.widgets.form_dialog import FormDialog
+from support.known_ecg import unseen
 from support.pdf_text import page_texts
 
 PATTERN = "".join("N" * 30 + "V" * beats for beats in (3, 4, 5, 6, 1, 1, 1, 1)) + "N" * 160
@@ -172,6 +173,18 @@ def test_the_wheel_zooms_the_trend_about_the_pointer(window, page, keys):
     assert trend.values_at(at)[0] == pytest.approx(100)
     turn(-5)
     assert trend.x_range == (0, page.state.duration_s)
+
+
+def test_a_touchpad_zooms_the_trace_by_its_many_small_steps(page):
+    at, buttons, held = (
+        QPointF(200, 60),
+        Qt.MouseButton.NoButton,
+        Qt.KeyboardModifier.ControlModifier,
+    )
+    for _ in range(9):
+        turn = QPoint(), QPoint(0, 15), buttons, held, Qt.ScrollPhase.ScrollUpdate, False
+        QApplication.sendEvent(page.stage.trace, QWheelEvent(at, at, *turn))
+    assert page.desk.look.mm_per_s == 50
 
 
 def test_full_disclosure_draws_each_lead_on_show(page, keys):

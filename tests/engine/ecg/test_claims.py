@@ -4,14 +4,14 @@ import pytest
 from sonocor.ecg import edits, facts, marks, report_edits, small_print, summary
 from sonocor.ecg.claims import strips, topics, verdicts
 from sonocor.ecg.claims.underlying import sinus_rates, underlying
-from sonocor.ecg.findings import findings, unseen
+from sonocor.ecg.findings import findings
 from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait
 from sonocor.ecg.result import BeatClass, Span
 from sonocor.ecg.state import ChosenStrip, EcgState
 from sonocor.formats.ecg import read_ecg
 from sonocor.formats.recording import EventMark
 from support import long_ecg
-from support.known_ecg import state_of
+from support.known_ecg import state_of, unseen
 
 PATTERN = "N" * 200 + "VVVVV" + "N" * 100 + "VVV" + "N" * 50 + "SSSS" + "N" * 60 + "V" + "N" * 600
 RR_S = np.array([{"N": 1.0, "V": 0.4, "S": 0.45}[letter] for letter in PATTERN])

@@ -9,7 +9,7 @@ from sonocor.core.errors import SonocorError
 from sonocor.core.modality import History
 from sonocor.ecg import display, edits, export, marks, report_edits, review, small_print
 from sonocor.ecg.claims import topics, verdicts
-from sonocor.ecg.findings import findings, intervals_ms, unseen
+from sonocor.ecg.findings import findings, intervals_ms
 from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.modality import MODALITY
 from sonocor.ecg.result import BeatClass, Span
@@ -17,7 +17,7 @@ from sonocor.ecg.state import ARTEFACT, LETTERS, ChosenStrip, Criteria, EcgState
 from sonocor.ecg.templates import templates
 from sonocor.formats.recording import EventMark, Recording
 from sonocor.study.codec import decode, encode
-from support.known_ecg import FS, analysis_of, known, state_of
+from support.known_ecg import FS, analysis_of, known, state_of, unseen
 
 N, S, V, F, Q = BeatClass
 

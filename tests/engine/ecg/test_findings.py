@@ -117,7 +117,6 @@ def test_af_burden_is_of_readable_time_and_hides_s_beats():
     assert episodes(state, EpisodeKind.AF) == [(100.5, 300.5)]
     assert found.af_burden_pct == pytest.approx(25)
     assert found.counts[BeatClass.S] == 290  # nor in the 20 s of possible AF
-    assert found.hourly.af_s.sum() == pytest.approx(200)
 
 
 def test_ten_seconds_of_af_withhold_s_and_hrv():

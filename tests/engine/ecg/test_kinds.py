@@ -4,13 +4,13 @@ import pytest
 from sonocor.core.errors import SonocorError
 from sonocor.core.finding import CLINICIAN
 from sonocor.ecg import edits, export, marks, summary
-from sonocor.ecg.findings import findings, unseen
+from sonocor.ecg.findings import findings
 from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait
 from sonocor.ecg.record import as_findings
 from sonocor.ecg.result import BeatClass, Span
 from sonocor.ecg.state import PACED, EcgState
 from sonocor.study import codec
-from support.known_ecg import known, state_of
+from support.known_ecg import known, state_of, unseen
 
 
 def marked(state, kind, start_s, end_s):

@@ -92,6 +92,13 @@ def test_unclassified_beats_deny_no_af():
     assert summary.rhythm_text(state).startswith("Unclassified rhythm")
 
 
+def test_no_pause_is_denied_until_a_stretch_with_no_qrs_is_called_a_loose_lead():
+    state = state_of("N" * 400, np.r_[np.ones(200), 20, np.ones(199)], unreadable=[(200.5, 219.5)])
+    assert "No pause" not in summary.draft(state)
+    state = marks.mark(state, EpisodeKind.UNREADABLE, Span(200, 220)).apply(state)
+    assert "No pause of 2 s or more" in summary.draft(state)
+
+
 def test_two_beats_deny_nothing():
     state = state_of("NN")
     assert [value for _, value, _ in facts.headlines(state)[1:5]] == ["–"] * 4

@@ -8,7 +8,6 @@ from functools import lru_cache
 import numpy as np
 
 from sonocor.core.errors import SonocorError
-from sonocor.ecg import spans
 from sonocor.ecg.claims.gravity import by_name, gravity, is_notable
 from sonocor.ecg.claims.underlying import SINUS, UNNAMED, rhythm_name
 from sonocor.ecg.clock import WHEN, Clock, length
@@ -208,8 +207,8 @@ def _moment(found: EcgFindings, time_s: float) -> tuple[str, float]:
 
 def _readable_share(found: EcgFindings, time_s: float, each_way_s: float) -> float:
     start_s, end_s = np.clip([time_s - each_way_s, time_s + each_way_s], 0, found.rhythm.duration_s)
-    lost_s = spans.covered_s(found.rhythm.stretches[EpisodeKind.UNREADABLE], [start_s, end_s])[0]
-    return float(1 - lost_s / (end_s - start_s)) if end_s > start_s else 0.0
+    readable_s = found.rhythm.readable_s_between([start_s, end_s])[0]
+    return float(readable_s / (end_s - start_s)) if end_s > start_s else 0.0
 
 
 def _in_brief(match: Match) -> str:

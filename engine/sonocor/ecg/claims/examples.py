@@ -134,10 +134,9 @@ def _edges(
     """Its onset and end, unless it is brief. One at the edge of what can be read is neither."""
     if episode.duration_s < ROW_S:
         return
-    readable = spans.subtract(np.array([[0, found.state.duration_s]]), found.rhythm.excluded)
     size = episode_size(episode) + (f" ({remark})" if remark else "")
     for edge, time_s in ("Onset", episode.start_s), ("End", episode.end_s):
-        if np.abs(readable - time_s).min(initial=np.inf) > ROW_S / 4:
+        if np.abs(found.rhythm.included - time_s).min(initial=np.inf) > ROW_S / 4:
             title = f"{edge} of {episode.kind.noun}, {size}"
             role, centre_s = f"{episode.kind} {edge.lower()}", _showing_both(found, episode, time_s)
             yield Claim(role, Span(time_s, time_s), title, centre_s, 1, episode, printing)

@@ -138,11 +138,12 @@ class Atria:
         sinus = np.minimum(self._pp_s[1:], self._pp_s[:-1]) >= _SINUS_PP_S[0] / 1.2
         return sinus & (np.minimum(ratio, np.abs(ratio - np.log(2))) < _IN_STEP / 2)
 
-    def usual_pp_s(self, waves: NDArray[np.intp]) -> Times:
+    def _pp_around_s(self, waves: NDArray[np.intp]) -> tuple[Times, Times, Times]:
+        """The interval before each of these P waves, that after, and the median of those near."""
         around = waves[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 2)
         pp_s = np.sort(self._pp_s[around.clip(0, len(self._pp_s) - 1)], axis=1)
         known = np.count_nonzero(~np.isnan(pp_s), axis=1)
-        return pp_s[np.arange(len(waves)), known // 2]
+        return self._pp_s[waves], self._pp_s[waves + 1], pp_s[np.arange(len(waves)), known // 2]
 
     @cached_property
     def _unanswered(self) -> NDArray[np.intp]:
@@ -157,11 +158,7 @@ class Atria:
     def blocked(self) -> NDArray[np.intp]:
         """The sinus P waves that came on time and were not conducted."""
         waves = self._unanswered
-        before_s, after_s, usual_s = (
-            self._pp_s[waves],
-            self._pp_s[waves + 1],
-            self.usual_pp_s(waves),
-        )
+        before_s, after_s, usual_s = self._pp_around_s(waves)
         apart_s = np.diff(self.times_s[waves], prepend=-np.inf, append=np.inf)
         alone = np.minimum(apart_s[:-1], apart_s[1:]) > _SAME_EPISODE_S
         least_s = np.where(alone, _ALONE * np.maximum(usual_s, after_s), _ON_TIME * after_s)
@@ -178,11 +175,7 @@ class Atria:
     def blocked_early(self) -> NDArray[np.intp]:
         """The P waves that came too early to be conducted, and then delayed the next."""
         waves = self._unanswered
-        before_s, after_s, usual_s = (
-            self._pp_s[waves],
-            self._pp_s[waves + 1],
-            self.usual_pp_s(waves),
-        )
+        before_s, after_s, usual_s = self._pp_around_s(waves)
         early = (before_s < _EARLY * after_s) & (before_s < _ON_TIME * usual_s)
         alone = np.r_[self.followed, False][waves + 1] & np.r_[False, self.followed][waves]
         return waves[early & alone & (after_s > _ON_TIME * usual_s)]

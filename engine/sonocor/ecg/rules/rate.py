@@ -19,7 +19,7 @@ _MOST_OF_A_STRIP = 0.7
 def pauses(rhythm: BeatSeries, criteria: Criteria) -> Episodes:
     """Long RR intervals, and readable signal that starts, ends or passes with no beat."""
     long = np.flatnonzero(rhythm.linked & (rhythm.rr_s >= criteria.pause_s))
-    readable = spans.subtract(np.array([[0, rhythm.duration_s]]), rhythm.excluded)
+    readable = rhythm.included
     first, stop = np.searchsorted(rhythm.times_s, readable.T)
     beating = stop > first
     open_ended = np.vstack([

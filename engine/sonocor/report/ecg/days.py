@@ -103,9 +103,8 @@ def _bands(canvas: Canvas, rows: spans.Rows, top: float, height: float, colour: 
 def _burden(
     canvas: Canvas, found: EcgFindings, layer: Layer, midnight_s: float, top: float, height: float
 ) -> None:
-    edges_s = np.clip([midnight_s, midnight_s + DAY_S], 0, found.rhythm.duration_s)
-    lost_s = spans.covered_s(found.rhythm.stretches[EpisodeKind.UNREADABLE], edges_s)[0]
-    readable_s, left, words = np.ptp(edges_s) - lost_s, _LEFT_MM + _DAY_MM + 6, UNKNOWN
+    edges_s, left = [midnight_s, midnight_s + DAY_S], _LEFT_MM + _DAY_MM + 6
+    readable_s, words = found.rhythm.readable_s_between(edges_s)[0], UNKNOWN
     if readable_s >= 1:
         share = min(spans.covered_s(layer.rows, edges_s)[0] / readable_s, 1)
         canvas.rect(left, top + height / 4, _BURDEN_MM, height / 2, _RECORDED)
