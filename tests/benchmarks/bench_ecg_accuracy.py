@@ -1,7 +1,8 @@
 """The default ECG analyser on its test sets, record by record, and beside open detectors.
 
 The open detectors read the first lead, with their default settings. They take some minutes, so they
-run only with `--rivals`.
+run only with `--rivals`. `--as-long` reads each record as a long Holter is read, in 8 bits, and
+adds the figures on alarms.
 """
 
 import os
@@ -11,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sonocor.ecg.analysers import get_analyser
 from sonocor.ecg.kinds import EpisodeKind
+from sonocor.ecg.network.analyser import NetworkAnalyser
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.spans import total_s
 from sonocor.formats.ecg import read_ecg
@@ -81,7 +82,7 @@ def record_row(name, found):
 
 
 def main():
-    analyser = get_analyser()
+    analyser = NetworkAnalyser(long_s=0) if "--as-long" in sys.argv else NetworkAnalyser()
     data = Path(os.environ["SONOCOR_DATA"])
     records = evaluation.scored_records(data)
     outcomes = {
@@ -90,6 +91,8 @@ def main():
     }
     figures = evaluation.held_out_figures(outcomes)
     table(("Measure", "Result"), *figures, evaluation.noise_figure(analyser, data))
+    if "--as-long" in sys.argv:
+        table(("All records", "Result"), *evaluation.validation_figures(analyser, data, None))
     table(
         ("Record", "Missed", "Extra", "V", "S", "Rhythms, by duration", "Unreadable (s)"),
         *(record_row(*item) for part in outcomes.values() for item in part.items()),

@@ -1,6 +1,6 @@
 """A day of two leads at 360 Hz, as a whole process, beside scripts that only detect beats in one.
 
-`--week` adds seven days, for memory, and `--xqrs` adds that detector, which takes minutes.
+`--long` adds a week, a month and twelve leads, for memory. `--xqrs` adds that slow detector.
 """
 
 import os
@@ -9,6 +9,8 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+import numpy as np
 
 HALF_HOUR = 360 * 1800
 RECORDS = ("106", "119", "201", "209", "215", "223")
@@ -24,14 +26,16 @@ RIVALS = {
 SONOCOR = "from sonocor.cli.main import main; main()"
 
 
-def write_record(folder, days):
-    """Half hours of MIT-BIH, end to end."""
-    mitdb, record = Path(os.environ["SONOCOR_DATA"]) / "mitdb", folder / f"days{days}"
+def write_record(folder, days, pairs=1):
+    """Half hours of MIT-BIH, end to end. Further pairs of leads repeat the first."""
+    mitdb, record = Path(os.environ["SONOCOR_DATA"]) / "mitdb", folder / f"days{days}x{pairs}"
     with record.with_suffix(".dat").open("wb") as file:
         for name in RECORDS * (48 * days // len(RECORDS)):
-            file.write((mitdb / f"{name}.dat").read_bytes()[: 3 * HALF_HOUR])
-    leads = [f"{record.name}.dat 212 200 11 1024 0 0 0 {lead}\n" for lead in ("MLII", "V1")]
-    header = f"{record.name} 2 360 {48 * days * HALF_HOUR}\n" + "".join(leads)
+            frames = np.fromfile(mitdb / f"{name}.dat", np.uint8, 3 * HALF_HOUR).reshape(-1, 3)
+            file.write(np.tile(frames, pairs))
+    names = [f"ECG{number}" for number in range(2 * pairs)]
+    leads = [f"{record.name}.dat 212 200 11 1024 0 0 0 {lead}\n" for lead in names]
+    header = f"{record.name} {len(leads)} 360 {48 * days * HALF_HOUR}\n" + "".join(leads)
     record.with_suffix(".hea").write_text(header)
     return record
 
@@ -47,28 +51,25 @@ def measured(script, *arguments):
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def show(name, figures, share="", target=""):
+def show(name, figures, share=""):
     seconds, cpu_s, peak = figures
-    print(f"| {name} | {seconds:.1f} | {cpu_s:.1f} | {peak:.0f} | {share} | {target} |")
+    print(f"| {name} | {seconds:.1f} | {cpu_s:.1f} | {peak:.0f} | {share} |", flush=True)
 
 
 def main():
+    print("| Process | Seconds | CPU seconds | Peak MB | Sonocor's share of its time |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as name:
         day = write_record(Path(name), 1)
-        ours = min(measured(SONOCOR, "ecg", day, "--json") for _ in range(2))
-        print(
-            "| Process | Seconds | CPU seconds | Peak MB | Sonocor's share of its time | Target |"
-        )
-        print("|---|---|---|---|---|---|")
-        show("`sonocor ecg`, 24 h, two leads", ours, target="600 MB")
+        ours = sorted(measured(SONOCOR, "ecg", day, "--json") for _ in range(3))[1]
+        show("`sonocor ecg`, 24 h, two leads", ours)
         for rival, script in RIVALS.items():
             if rival != "XQRS" or "--xqrs" in sys.argv:
-                theirs = measured(READ + script, day)
-                target = "0.25" if rival == "NeuroKit2" else ""
-                show(f"{rival}, beats of one lead", theirs, f"{ours[0] / theirs[0]:.2f}", target)
-        if "--week" in sys.argv:
-            week = measured(SONOCOR, "ecg", write_record(Path(name), 7), "--json")
-            show("`sonocor ecg`, 7 days, two leads", week, target="1,000 MB")
+                theirs = sorted(measured(READ + script, day) for _ in range(3))[1]
+                show(f"{rival}, beats of one lead", theirs, f"{ours[0] / theirs[0]:.2f}")
+        for days, pairs in ((7, 1), (30, 1), (1, 6)) if "--long" in sys.argv else ():
+            figures = measured(SONOCOR, "ecg", write_record(Path(name), days, pairs), "--json")
+            show(f"`sonocor ecg`, {days} d, {2 * pairs} leads", figures)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Each feature through Python, the command line and the window, on a usual input and on one ten
 times larger. Each cell is a fresh process, from its start to its result, with its peak memory.
 
-All inputs are simulated. Linux only, as it reads the memory from the kernel.
+With `--cold`, the code, libraries and inputs are first dropped from the system's file cache. Name
+features to time only those. All inputs are simulated. Linux only, as it asks the kernel.
 """
 
 import json
@@ -21,10 +22,12 @@ PROBE = {"f0_mhz": 4.0, "angle_deg": 60.0}
 
 def make_inputs(folder):
     import numpy as np
+    import pydicom
     import soundfile
     from PIL import Image
 
     from sonocor.demo import ecg as demo_ecg
+    from sonocor.demo.exam import write_exam
     from sonocor.formats.roi import write_rois
     from sonocor.training import doppler_simulator, plaque_simulator
 
@@ -47,6 +50,14 @@ def make_inputs(folder):
         phantom = plaque_simulator.simulate(plaque_simulator.ECHOLUCENT, scan, 11)
         Image.fromarray(phantom.pixels).save(folder / f"plaque{times}.png")
         write_rois(folder / f"plaque{times}.json", [phantom.roi], phantom.pixels.shape)
+        exam = write_exam(folder / f"exam{times}", report=False)
+        for path in [
+            path for path in exam.rglob("*") if path.is_file() and path.name != "DICOMDIR"
+        ]:
+            picture = pydicom.dcmread(path)
+            for copy in range(1, times):
+                picture.SOPInstanceUID = pydicom.uid.generate_uid()
+                picture.save_as(path.with_name(f"{path.name}_{copy}"))
     rng, rows = np.random.default_rng(11), []
     for number in range(300):
         label = ("symptomatic", "asymptomatic")[number % 2]
@@ -77,15 +88,12 @@ def through_python(kind, path):
 
         train_listed(KINDS["plaque"], path, Recipe("Timed"), path.with_suffix(".sonomodel"))
         return
-    from dataclasses import replace
+    import sonocor
 
-    from sonocor.report.compose import write_report
-    from sonocor.study.study import analyse_file
-
-    study = analyse_file(path)
+    result = sonocor.analyse(path)
     if kind in ("doppler", "plaque"):
-        study = replace(study, state=first_edit(kind, path, study.source).apply(study.state))
-    write_report(study, path.with_suffix(".pdf"))
+        result.apply(first_edit(kind, path, result.source))
+    result.report(path.with_suffix(".pdf"))
 
 
 def through_window(kind, path):
@@ -142,11 +150,22 @@ def command_line(kind, path):
         "ecg": ["ecg", path, *report],
         "doppler": ["doppler", path, "--f0-mhz", "4", "--angle", "60", *report],
         "plaque": ["plaque", path, "--roi", path.with_suffix(".json"), *report],
+        "exam": ["exam", path, *report],
         "training": ["train", "plaque", path, "--out", path.with_suffix(".sonomodel")],
     }[kind]
 
 
+def drop_from_cache(*folders):
+    os.sync()
+    for path in (path for folder in folders for path in Path(folder).rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def measured(*arguments):
+    if "--cold" in sys.argv:
+        code = (Path(__file__).parents[2] / name for name in ("engine", "desktop", "resources"))
+        drop_from_cache(sys.prefix, Path(os.environ["SONOCOR_HOME"]).parent, *code)
     start = time.perf_counter()
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as child:
         printed = child.stdout.read()
@@ -160,6 +179,7 @@ FEATURES = {
     "ecg": (".hea", "Holter to PDF, two leads", "4 h", "40 h"),
     "doppler": (".wav", "Doppler to PDF", "30 s", "5 min"),
     "plaque": (".png", "Plaque to PDF", "0.5 megapixels", "5 megapixels"),
+    "exam": ("", "Carotid exam to PDF", "20 pictures", "200 pictures"),
     "training": (".csv", "Training a plaque model", "30 cases", "300 cases"),
 }
 
@@ -170,7 +190,8 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         os.environ["SONOCOR_HOME"] = str(Path(name, "home"))
         measured(__file__, "make_inputs", name)
-        for kind, (suffix, title, *sizes) in FEATURES.items():
+        for kind in [kind for kind in FEATURES if kind in sys.argv] or FEATURES:
+            suffix, title, *sizes = FEATURES[kind]
             for times, size in zip((1, 10), sizes, strict=False):
                 path = Path(name, f"{kind}{times}{suffix}")
                 python, _ = measured(__file__, "through_python", kind, path)
@@ -181,7 +202,8 @@ def main():
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 1:
-        main()
+    steps = {step.__name__: step for step in (make_inputs, through_python, through_window)}
+    if step := steps.get("".join(sys.argv[1:2])):
+        step(*sys.argv[2:-1], Path(sys.argv[-1]))
     else:
-        globals()[sys.argv[1]](*sys.argv[2:-1], Path(sys.argv[-1]))
+        main()

@@ -27,12 +27,13 @@ def _ecg(folder: Path) -> str:
 
 
 def _holter(folder: Path) -> str:
-    from sonocor.ecg.analysers import get_analyser
+    """Read as a day would be, so that the 8-bit networks run too."""
     from sonocor.ecg.findings import findings
+    from sonocor.ecg.network.analyser import NetworkAnalyser
     from sonocor.ecg.state import EcgState
 
     recording = demo_ecg.holter().recording
-    found = findings(EcgState.new(recording, get_analyser().analyse(recording)))
+    found = findings(EcgState.new(recording, NetworkAnalyser(long_s=0).analyse(recording)))
     conducted = int(found.p_waves.conducted.sum())
     expect(conducted > found.total_beats / 2, "a P wave before most beats")
     expect(bool(found.af_burden_pct), "the simulated AF")
