@@ -195,6 +195,7 @@ def test_a_store_moves_whole_to_an_empty_server_only(store, editor, postgres, tm
     with pytest.raises(Cancelled):
         move_to_server(store, address, stop_among_the_files)
     move_to_server(store, address)
+    assert not (store.folder / "cache").exists()
     with Store(tmp_path / "second desk", address) as shared:
         assert shared.load(editor.study.id).state == editor.study.state
         assert shared.entry(editor.study.id).status == "signed"

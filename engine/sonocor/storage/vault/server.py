@@ -65,22 +65,30 @@ class ServerVault(Vault):
 
     @contextmanager
     def writing(self, name: str) -> Iterator[Path]:
-        written_ns = time.time_ns() // 1000 * 1000  # as fine as every disk's clock
         with self._cache.writing(name) as path:
             yield path
-            # Not among the writers who take turns: an upload must not hold up everyone's edits.
-            with self._database.explained(), self._database.engine.begin() as db:
-                db.execute(files.delete().where(files.c.name == name))
-                with path.open("rb") as file:
-                    for block in range(max(-(-path.stat().st_size // BLOCK_BYTES), 1)):
-                        row = {"name": name, "block": block, "written_ns": written_ns}
-                        db.execute(files.insert(), row | {"data": file.read(BLOCK_BYTES)})
+            written_ns = self._upload(name, path)
         os.utime(self._cache.path(name), ns=(written_ns, written_ns))
+
+    def put(self, name: str, file: Path) -> None:
+        """With no copy kept here, since a whole store may be put."""
+        self._upload(name, file)
 
     def remove(self, name: str) -> bool:
         with self._database.writing() as db:
             db.execute(files.delete().where((files.c.name == name) | _below(name)))
         return self._cache.remove(name)
+
+    def _upload(self, name: str, path: Path) -> int:
+        """Not among the writers who take turns, since it must not hold up everyone's edits."""
+        written_ns = time.time_ns() // 1000 * 1000  # as fine as every disk's clock
+        with self._database.explained(), self._database.engine.begin() as db:
+            db.execute(files.delete().where(files.c.name == name))
+            with path.open("rb") as file:
+                for block in range(max(-(-path.stat().st_size // BLOCK_BYTES), 1)):
+                    row = {"name": name, "block": block, "written_ns": written_ns}
+                    db.execute(files.insert(), row | {"data": file.read(BLOCK_BYTES)})
+        return written_ns
 
 
 def _below(folder: str) -> ColumnElement[bool]:
