@@ -41,7 +41,7 @@ def main():
     listed = read_labels(data / "breast-us/labels.csv")
     known, asked = ([item for item in listed if int(item.patient) % 2 == odd] for odd in (0, 1))
     methods = {method.key: method for method in PLAQUE.methods}
-    methods["profile, first edition"] = PLAQUE.methods[0].earlier
+    methods["profile, first edition"] = PLAQUE.methods[0].editions()[-1]
     examples, provenance = PLAQUE.examples(known), Provenance("Breast", "BUSI", "Its publishers")
     models = [learn(replace(m, redraw=None), examples, provenance).model for m in methods.values()]
     header = f"| {' | '.join(methods)} |\n|{'---|' * (len(methods) + 1)}"

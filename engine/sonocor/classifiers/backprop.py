@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.linalg.blas import get_blas_funcs
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
+
+from sonocor.classifiers.estimator import Estimator
 
 Numbers = NDArray[Any]
 """Real or complex, as the network is."""
@@ -24,7 +24,7 @@ Numbers = NDArray[Any]
 _FIRST_WEIGHTS = 0.1
 
 
-class _Network(ClassifierMixin, BaseEstimator):
+class _Network(Estimator):
     """Training stops once the root of the summed squared error is `goal`, or at `max_epochs`.
 
     Each weight matrix has a row an output, and its last column holds the biases.
@@ -48,8 +48,7 @@ class _Network(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, y = validate_data(self, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        self.classes_, index = np.unique(y, return_inverse=True)
+        index = self._learn_classes(y)
         inputs = _with_bias(self._inputs(rows))
         targets = self._targets(np.eye(len(self.classes_))[index])
         random = check_random_state(self.random_state)
@@ -80,10 +79,6 @@ class _Network(ClassifierMixin, BaseEstimator):
             scores = np.hstack([1 - scores, scores])
         scores = scores + np.finfo(float).tiny
         return scores / scores.sum(axis=1, keepdims=True)
-
-    def predict(self, X: ArrayLike) -> NDArray[np.generic]:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def _inputs(self, X: Numbers) -> Numbers:
         return X

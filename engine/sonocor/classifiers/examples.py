@@ -13,7 +13,6 @@ from sonocor.core.progress import Progress, silent
 
 FOLDS = 5
 MAX_CLASSES = 50
-_VARY_EVERY = 3
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def tabulate(
         except Unsuitable as reason:
             left_out.append((example.name, str(reason)))
             continue
-        if method.vary and done % _VARY_EVERY == 0:
+        if method.vary and done % method.vary_every == 0:
             with suppress(Unsuitable):
                 varied[len(kept)] = method.features(method.vary(case, rng))
         if method.redraw:

@@ -61,8 +61,10 @@ class Method(Generic[Case]):
 
     `estimator` makes an unfitted scikit-learn classifier, with all scaling, PCA and tuning inside
     it, so that validation repeats them in each fold. It is fitted on class indices. If its last
-    step's `fit` takes `groups`, it is given the patients, to tune by. If that step has
-    `undecided(X)`, the model abstains where that is true. See `fitted_state` for what is saved.
+    step's `fit` takes `groups`, it is given the patients, to tune by; if `originals`, the row that
+    each row is a copy of. If that step has `undecided(X)`, the model abstains where that is true.
+    See `fitted_state` for what is saved. Modules that hold methods import scikit-learn only when
+    `estimator` is called.
 
     Modules that hold methods import scikit-learn only when `estimator` is called.
 
@@ -70,11 +72,11 @@ class Method(Generic[Case]):
     normal numbers, by default the features. Training finds the distance that holds
     `familiar_share` of the cases, and the model answers within `reach` times that.
 
-    `vary` makes a case look as other equipment might have given it. Such copies are trained on
-    beside their originals, and never tested on. `redraw` gives a case the outline that another
-    hand might have drawn. Those copies are only tested on. `area` measures the outline, for the
-    baseline. `doubts` gives other features that the same case could have had, and the model
-    abstains unless all get one answer.
+    `vary` makes a case look as other equipment or another hand might have given it. Such a copy of
+    one case in `vary_every` is trained on beside its original, and never tested on. `redraw` gives
+    a case another outline, which is only tested on. `area` measures the outline, for the baseline.
+    `doubts` gives other features that the same case could have had, and the model abstains unless
+    all get one answer.
 
     `classes` is for a method whose classes are not the user's to choose. Some of them will be
     rare, so no number of patients is asked of each, and the label is the estimator's own: the
@@ -97,6 +99,7 @@ class Method(Generic[Case]):
     signature: Callable[[Case], np.ndarray] | None = None
     area: Callable[[Case], float] | None = None
     vary: Callable[[Case, np.random.Generator], Case] | None = None
+    vary_every: int = 1
     applies: Callable[[Case], bool] = lambda case: True
     fallback: "Method[Case] | None" = None
     familiar_share: float = 0.99

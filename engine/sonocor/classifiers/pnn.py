@@ -5,9 +5,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sonocor.classifiers.estimator import Estimator
 
 _HALVINGS = 24
 """A pattern is left out where it would count 2**24 times less than the nearest one."""
@@ -16,7 +16,7 @@ _BLOCK = 1024
 """A batch of inputs by a block of patterns fits in the processor's cache."""
 
 
-class PNN(ClassifierMixin, BaseEstimator):
+class PNN(Estimator):
     """A Gaussian on each training pattern, summed by class.
 
     As in MATLAB's `newpnn`, a pattern at a distance of `spread` counts a half. Sums are taken
@@ -29,8 +29,7 @@ class PNN(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         self.patterns_, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
-        check_classification_targets(y)
-        self.classes_, self.pattern_classes_ = np.unique(y, return_inverse=True)
+        self.pattern_classes_ = self._learn_classes(y)
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
@@ -50,10 +49,6 @@ class PNN(ClassifierMixin, BaseEstimator):
             near = np.flatnonzero(((low <= by_axis.T) & (high >= by_axis.T)).all(axis=1))
             sums[batch] = _votes(points, nearest[batch], by_axis.take(near, 1), votes.take(near, 0))
         return sums / sums.sum(axis=1, keepdims=True)
-
-    def predict(self, X: ArrayLike) -> NDArray[np.generic]:
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
 
 def _votes(

@@ -5,12 +5,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sonocor.classifiers.estimator import Estimator, as_decisions
 
-class PatientRidge(ClassifierMixin, BaseEstimator):
+
+class PatientRidge(Estimator):
     """Ridge regression on the classes' indicators.
 
     The penalty is the one with the least squared error when each patient in turn is left out,
@@ -27,8 +27,7 @@ class PatientRidge(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
-        check_classification_targets(y)
-        self.classes_, index = np.unique(y, return_inverse=True)
+        index = self._learn_classes(y)
         targets = np.eye(len(self.classes_), dtype=X.dtype)[index]
         patient = np.unique(range(len(X)) if groups is None else groups, return_inverse=True)[1]
         patients = np.split(np.argsort(patient), np.cumsum(np.bincount(patient))[:-1])
@@ -50,11 +49,7 @@ class PatientRidge(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         scores = validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        return as_decisions(scores)
 
 
 def _factor(gram: np.ndarray, penalty: float) -> np.ndarray:

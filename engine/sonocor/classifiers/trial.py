@@ -46,10 +46,13 @@ class Trial:
         name, last = estimator.steps[-1] if hasattr(estimator, "steps") else ("", estimator)
         copies = {row: features for row, features in self.table.varied.items() if rows[row]}
         features = np.vstack([self.table.features[rows], *copies.values()])
-        sources = [*np.flatnonzero(rows), *copies]
-        extra = {}
-        if "groups" in inspect.signature(last.fit).parameters:
-            extra[f"{name}__groups" if name else "groups"] = self.table.patients[sources]
+        sources = np.array([*np.flatnonzero(rows), *copies])
+        offered = {"groups": self.table.patients[sources], "originals": rows.cumsum()[sources] - 1}
+        extra = {
+            f"{name}__{key}" if name else key: value
+            for key, value in offered.items()
+            if key in inspect.signature(last.fit).parameters
+        }
         # A network that stops at its epoch limit is judged like any other: by the validation.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return estimator.fit(features, self.truth[sources], **extra)

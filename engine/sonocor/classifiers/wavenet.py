@@ -4,11 +4,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sonocor.classifiers.estimator import Estimator, as_decisions
 from sonocor.classifiers.fuzzy import RULES, mexican_hat
 
 LEVELS = np.linspace(-3, 3, 64)
@@ -18,7 +17,7 @@ _MEMBERSHIP_RATE = 0.01
 _NARROWEST = 0.1
 
 
-class FuzzyWavenet(ClassifierMixin, BaseEstimator):
+class FuzzyWavenet(Estimator):
     """A row of X is an image's pixels in raster order.
 
     Each pixel belongs to each of 3 or 7 labels by a Mexican hat with translation t and dilation
@@ -56,8 +55,7 @@ class FuzzyWavenet(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: ArrayLike) -> Self:
         X, y = validate_data(self, X, y, dtype=[np.float32, np.float64])
-        check_classification_targets(y)
-        self.classes_, index = np.unique(y, return_inverse=True)
+        index = self._learn_classes(y)
         targets = np.eye(len(self.classes_), dtype=np.float32)[index]
         random = check_random_state(self.random_state)
         self.mean_, self.spread_ = float(X.mean()), float(X.std()) or 1.0
@@ -99,11 +97,7 @@ class FuzzyWavenet(ClassifierMixin, BaseEstimator):
                 for start in range(0, len(pairs), 64)
             ]
         )
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        return as_decisions(scores)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

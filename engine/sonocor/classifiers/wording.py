@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sonocor.classifiers.card import Card
 from sonocor.classifiers.performance import Curve, Validation
 from sonocor.classifiers.shelf import obstacles
-from sonocor.core.classification import Classification
+from sonocor.core.classification import Classification, probability
 
 DEMONSTRATION = "Trained on simulations: a demonstration, never a finding about a patient."
 Rows = list[tuple[str, ...]]
@@ -22,11 +22,6 @@ class Chart:
     curves: tuple[tuple[str, Curve], ...]
     guide: Curve
     caption: str
-
-
-def probability(value: float) -> str:
-    """Never 0% or 100%, which no validation can support."""
-    return ">99%" if value >= 0.995 else "<1%" if value < 0.005 else f"{value:.0%}"
 
 
 def ranked(answer: Classification) -> list[tuple[str, str]]:

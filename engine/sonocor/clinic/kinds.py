@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from sonocor.classifiers import shelf
 from sonocor.classifiers.card import Card
@@ -24,21 +23,16 @@ from sonocor.library import methods as library
 from sonocor.plaque import published as plaque
 
 
-class Gather(Protocol):
-    def __call__(self, listed: Sequence[Listed], progress: Progress = silent) -> Examples: ...
-
-
 @dataclass(frozen=True)
 class ModelKind:
     """The first of `methods` is the default. `use` says where a model that is not adopted runs.
 
-    `examples` reads the files of a LABELS.csv, which must have `columns`. `read` makes a case of a
-    file, and `case_of_study` of a stored study's source and state, where that can be done.
+    `read` makes a case of a file, and `case_of_study` of a stored study's source and state, where
+    that can be done. An ECG has neither, as its cases are its beats. A LABELS.csv needs `columns`.
     """
 
     title: str
     methods: Sequence[Method[Any]]
-    examples: Gather
     read: Callable[[Path, Details], Found] | None = None
     case_of_study: Callable[[Any, Any], Found] | None = None
     classify: Callable[[Model[Any], Any], Classification] = Model.classify
@@ -50,6 +44,11 @@ class ModelKind:
         """How cards and commands name it."""
         return self.methods[0].kind
 
+    def examples(self, listed: Sequence[Listed], progress: Progress = silent) -> Examples:
+        if self.read is None:
+            return beat_examples(listed, progress)
+        return file_examples(self.read, listed, progress)
+
     def listed_examples(self, labels: Path, progress: Progress = silent) -> Examples:
         return self.examples(read_labels(labels, self.columns), progress)
 
@@ -60,24 +59,11 @@ class ModelKind:
         return self.listed_examples(data / name / "labels.csv", progress)
 
 
-DOPPLER = ModelKind(
-    "Doppler",
-    doppler.METHODS,
-    partial(file_examples, cases.read_doppler),
-    cases.read_doppler,
-    cases.doppler_study,
-)
-PLAQUE = ModelKind(
-    "Plaque",
-    plaque.METHODS,
-    partial(file_examples, cases.read_plaque),
-    cases.read_plaque,
-    cases.plaque_study,
-)
+DOPPLER = ModelKind("Doppler", doppler.METHODS, cases.read_doppler, cases.doppler_study)
+PLAQUE = ModelKind("Plaque", plaque.METHODS, cases.read_plaque, cases.plaque_study)
 LIBRARY = ModelKind(
     "Image library",
     library.METHODS,
-    partial(file_examples, cases.read_library_image),
     cases.read_library_image,
     classify=library.classify_image,
     use="Use it on the Image library page.",
@@ -85,7 +71,6 @@ LIBRARY = ModelKind(
 ECG = ModelKind(
     "ECG",
     ecg.METHODS,
-    beat_examples,
     columns=("file", "patient"),
     use="It labels beats when you choose it in an ECG's Method panel, or name it in "
     "“sonocor ecg FILE --model”.",
@@ -102,7 +87,7 @@ def open_model(path: Path) -> Model[Any]:
 
 
 def outdated(card: Card) -> bool:
-    """Whether the model's method has been given other features since it was trained."""
+    """Whether the model's method has been improved since it was trained."""
     methods = KINDS[card.kind].methods if card.kind in KINDS else ()
     return any(method.key == card.method and method.edition > card.edition for method in methods)
 

@@ -12,6 +12,7 @@ from sonocor_resources import MODELS
 
 BRAIN_MODEL = MODELS / "brain-mri.sonomodel"
 PUBLISHED_SIDES = {3: 50, 7: 100}
+_VARY_EVERY = 3
 
 
 def _output_layer(blocks: dict[str, int]) -> Any:
@@ -35,6 +36,7 @@ WHOLE = Method[LibraryCase](
     features=features.whole_features,
     estimator=partial(_output_layer, features.WHOLE_BLOCKS),
     vary=features.varied,
+    vary_every=_VARY_EVERY,
     signature=features.whole_signature,
 )
 REGION = Method[LibraryCase](
@@ -46,6 +48,7 @@ REGION = Method[LibraryCase](
     features=features.region_features,
     estimator=partial(_output_layer, features.REGION_BLOCKS),
     vary=features.varied,
+    vary_every=_VARY_EVERY,
     signature=features.region_signature,
     applies=lambda case: case.box is not None,
     fallback=WHOLE,

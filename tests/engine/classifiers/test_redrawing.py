@@ -1,15 +1,20 @@
 """A plaque model's verdict belongs to the lesion, not to the tool that drew around it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from sonocor.classifiers import shelf
 from sonocor.classifiers.method import Unsuitable
+from sonocor.classifiers.steady import SteadyLogistic
 from sonocor.classifiers.validation import learn
-from sonocor.clinic.kinds import PLAQUE, outdated
+from sonocor.clinic.kinds import PLAQUE, open_model, outdated
 from sonocor.clinic.labels import read_labels
 from sonocor.formats.image import read_image
 from sonocor.plaque.published import features
@@ -55,8 +60,38 @@ def test_a_breast_model_abstains_on_carotid_plaques(model, data):
     assert all("unlike" in model.classify(plaque).reason for plaque in plaques)
 
 
+def test_a_breast_model_abstains_on_many_arteries_in_cross_section(model, data):
+    said = [model.classify(lumen).label for lumen in outlines.across_arteries(data)]
+    assert said.count(None) >= 6
+
+
+def test_a_feature_that_a_copy_changes_is_trusted_less():
+    """Both features tell the class equally well, but in a copy the second is off by some noise."""
+    rng, truth = np.random.default_rng(0), np.arange(400) % 2
+    cases = (rng.normal(size=(400, 2)) + truth[:, None]) * (1, 50) + (0, 900)
+    fits = [
+        SteadyLogistic().fit(
+            np.vstack([cases, cases + rng.normal(size=(400, 2)) * (0, noise)]),
+            np.tile(truth, 2),
+            np.tile(np.arange(400), 2),
+        )
+        for noise in (0, 50)
+    ]
+    plain = make_pipeline(StandardScaler(), LogisticRegression()).fit(cases, truth)
+    np.testing.assert_allclose(fits[0].predict_proba(cases), plain.predict_proba(cases), atol=1e-3)
+    kept = fits[1].coef_[0] / fits[0].coef_[0]
+    assert kept[1] < 0.2 < 0.8 < kept[0]
+
+
+def test_a_second_edition_model_gives_the_answer_that_it_gave():
+    model = open_model(Path(__file__).with_name("plaque-second-edition.sonomodel"))
+    answer = model.classify(simulated_plaques(1, seed=2)[0].case)
+    assert list(answer.probabilities.values()) == pytest.approx([0.6622, 0.1685, 0.1693], abs=1e-4)
+    assert outdated(model.card)
+
+
 def test_a_first_edition_model_abstains_where_a_polygon_would_hide_a_cancer(breast):
-    guarded = learn(replace(PROFILE.earlier, redraw=None), breast[0], PROVENANCE).model
+    guarded = learn(replace(PROFILE.editions()[-1], redraw=None), breast[0], PROVENANCE).model
     bare = replace(guarded, method=replace(guarded.method, doubts=TOY.doubts))
     cancers = [polygon for label, _, polygon in breast[1] if label == "malignant"]
     missed = [sum(m.classify(p).label == "benign" for p in cancers) for m in (guarded, bare)]

@@ -59,7 +59,9 @@ def test_no_patient_is_ever_scored_by_an_estimator_that_saw_them_or_their_copies
         replace(example, case=Reading(np.append(number, example.case.values)))
         for number, example in enumerate(readings(40))
     ]
-    learn(replace(TOY, estimator=Spy, vary=lambda case, rng: case), examples, PROVENANCE)
+    learn(
+        replace(TOY, estimator=Spy, vary=lambda case, rng: case, vary_every=3), examples, PROVENANCE
+    )
     assert len(copies) > 15
     assert max(copies) == 14
 

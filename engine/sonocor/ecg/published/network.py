@@ -4,10 +4,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.decomposition import PCA
 from sklearn.metrics import f1_score
 
+from sonocor.classifiers.estimator import Estimator
 from sonocor.classifiers.examples import deal
 from sonocor.classifiers.pnn import PNN
 
@@ -22,7 +22,7 @@ _TUNING_BEATS = 8000
 Rows = NDArray[np.floating]
 
 
-class BeatNetwork(ClassifierMixin, BaseEstimator):
+class BeatNetwork(Estimator):
     """The last `timing_features` columns are intervals, and the others describe the beat's shape.
 
     The paper does not say how it joins the two. Here they get the same total variance before PCA,
@@ -46,9 +46,6 @@ class BeatNetwork(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Rows) -> NDArray[np.float64]:
         return self._network(self.spread_).predict_proba(self.transform(X))
 
-    def predict(self, X: Rows) -> np.ndarray:
-        return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
-
     def undecided(self, X: Rows) -> NDArray[np.bool_]:
         """Where a beat is unlike all those that it was trained on."""
         return np.asarray((np.abs(self.transform(X) - 0.5) > 0.5 + FOREIGN).any(axis=1))
@@ -64,8 +61,7 @@ class BeatNetwork(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = X.shape[1]
         self.matrix_, self.offset_ = matrix / span, components.min(axis=0) / span
         self.patterns_ = self.transform(X)
-        self.classes_, index = np.unique(y, return_inverse=True)
-        self.pattern_classes_ = index.astype(np.uint8)
+        self.pattern_classes_ = self._learn_classes(y).astype(np.uint8)
         return self
 
     def _network(self, spread: float) -> PNN:

@@ -1,8 +1,8 @@
-"""Named measures of a plaque that do not depend on the tool that drew its outline.
+"""Named measures of a plaque, nearly all of which are the same whichever tool drew its outline.
 
-A mask follows each notch of a lesion, and a polygon of twelve clicks follows none, so nothing here
-reads the outline's detail. Texture and greys are taken well inside it. Shape is that of the
-ellipse with the same moments, and the rim is read from the image, along that ellipse's rays.
+A mask follows each notch of a lesion, and a polygon of twelve clicks follows none. So texture and
+greys are taken well inside the outline, and the rim is read from the image. Only `LOBES` read the
+outline itself, and a model must learn from redrawn copies how far to trust them.
 """
 
 from dataclasses import dataclass, replace
@@ -13,50 +13,43 @@ import numpy as np
 
 from sonocor.classifiers.method import Unsuitable
 from sonocor.plaque.patch import Patch
+from sonocor.plaque.published import rim
+from sonocor.plaque.published.rim import GREY_FLOOR, SPREAD_FLOOR, Measures
 from sonocor.plaque.texture import standardise
 from sonocor.transforms import bior
 
-Measures = dict[str, float]
-
 COARSE_TEXTURE = ("speckle", "mottle", "unevenness")
 GREYS = ("dark_grey", "median_grey", "bright_grey")
-PROFILE = (
+LOBES = {"broad_lobes": (3, 4), "middling_lobes": (5, 6), "narrow_lobes": (7, 8, 9)}
+"""How many times around the outline each kind repeats."""
+SECOND_PROFILE = (
     *bior.SIZE_FREE_FEATURES,
     *COARSE_TEXTURE,
     *GREYS,
     *("area", "tallness", "elongation", "outward_slope", "slope_around"),
-    *(
-        f"{part}_{side}"
-        for part in ("inner", "outer", "edge")
-        for side in ("above", "below", "beside")
-    ),
+    *(f"{part}_{side}" for part in ("inner", "outer", "edge") for side in rim.SIDES),
 )
-SIGNATURE = (
+PROFILE = (
+    *SECOND_PROFILE,
+    *(f"border_{part}" for part in ("radius", "wander", "whole", "faintest", "over_core")),
+    *(f"border_{side}" for side in rim.SIDES),
+    *LOBES,
+    "unlike_ellipse",
+)
+SECOND_SIGNATURE = (
     *("elongation", "area", "median_grey", "mean_abs_dh", "mean_abs_dv", "speckle", "mottle"),
     *("outer_above", "outer_below", "outer_beside", "inner_above", "inner_below", "edge_above"),
 )
-"""What tells one organ from another: a plaque is long, and lies between blood and wall."""
+SIGNATURE = (*SECOND_SIGNATURE, "sd_a", "dim_outside", *(f"patchy_{side}" for side in rim.SIDES))
+"""What tells one organ from another: a plaque is long, and lies between blood and wall. The
+`SECOND` lists are those of second-edition models."""
 
 _LEAST_COEFFICIENTS = 16
 _OUTER_LAYER = 0.3
 """As a share of the depth of the outline's deepest pixel."""
-# Each floor is added before a logarithm, so that black is not infinitely far from dark.
 _WAVELET_FLOOR, _WAVELET_FLOORS = 0.05, {"energy_dv": 1e-7, "mean_a": 10.0}
-_GREY_FLOOR, _SPREAD_FLOOR, _SLOPE_FLOOR = 10, 0.01, 0.003
+_UNLIKE_FLOOR = 0.003
 _TEXTURE_SIGMAS_PX = (1, 2.5, 6)
-
-_RAYS = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-_RADII = np.arange(2, 25) / 20
-"""Along each ray, as shares of the ellipse's radius."""
-_CORE, _INNER, _OUTER = _RADII <= 0.5, (_RADII >= 0.6) & (_RADII <= 0.85), _RADII > 1
-_EDGE = _RADII[:-1] > 0.6
-_SECTORS = {
-    "above": np.sin(_RAYS) < -0.7,
-    "below": np.sin(_RAYS) > 0.7,
-    "beside": np.abs(np.sin(_RAYS)) < 0.49,
-}
-_BLUR_SHARE = 0.043
-"""Of the ellipse's mean radius: about one step along a ray."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +73,7 @@ class Inside:
             mean = (
                 gaussian_filter(grey * weight, sigma)[mask] / gaussian_filter(weight, sigma)[mask]
             )
-            return np.asarray(np.log(_GREY_FLOOR + mean))
+            return np.asarray(np.log(GREY_FLOOR + mean))
 
         return cls(grey, mask, *map(local_mean, _TEXTURE_SIGMAS_PX))
 
@@ -99,8 +92,17 @@ def measure(patch: Patch, names: tuple[str, ...]) -> np.ndarray:
 @lru_cache(1)
 def _all_measures(patch: Patch) -> Measures:
     """A method's features and its signature ask in turn."""
-    inside = Inside.of(_core(patch))
-    return texture(inside) | {"area": np.log(area(patch))} | ellipse(patch) | _rim(patch)
+    found = texture(Inside.of(_core(patch)))
+    pixels = np.argwhere(patch.inside)
+    fitted = rim.Ellipse.of(pixels)
+    return (
+        found
+        | {"area": np.log(area(patch))}
+        | ellipse(patch)
+        | _lobes(pixels, fitted)
+        | rim.greys_across(patch, fitted)
+        | rim.border_in_the_image(patch, fitted)
+    )
 
 
 def _core(patch: Patch) -> Patch:
@@ -122,9 +124,9 @@ def texture(inside: Inside) -> Measures:
     }
     dark, median, bright = np.quantile(inside.near, (0.1, 0.5, 0.9))
     return fine | {
-        "speckle": np.log(np.std(inside.near - inside.middle) + _SPREAD_FLOOR),
-        "mottle": np.log(np.std(inside.middle - inside.far) + _SPREAD_FLOOR),
-        "unevenness": np.log(np.std(inside.far) + _SPREAD_FLOOR),
+        "speckle": np.log(np.std(inside.near - inside.middle) + SPREAD_FLOOR),
+        "mottle": np.log(np.std(inside.middle - inside.far) + SPREAD_FLOOR),
+        "unevenness": np.log(np.std(inside.far) + SPREAD_FLOOR),
         "dark_grey": dark,
         "median_grey": median,
         "bright_grey": bright,
@@ -142,44 +144,15 @@ def points_mm(patch: Patch) -> np.ndarray:
     return np.asarray(np.argwhere(patch.inside)[:, ::-1] * np.array(patch.mm_per_px or (1.0, 1.0)))
 
 
-def _rim(patch: Patch) -> Measures:
-    """On each side, the greys just inside and outside against the core, and the edge's slope."""
-    rays = _along_rays(patch)
-    core = rays[_CORE].mean()
-    outward = np.diff(rays, axis=0)[_EDGE]
-    around = (rays - np.roll(rays, 1, axis=1))[_INNER]
-    found = {
-        "outward_slope": np.log(np.abs(outward).mean() + _SLOPE_FLOOR),
-        "slope_around": np.log(np.abs(around).mean() + _SLOPE_FLOOR),
+def _lobes(pixels: np.ndarray, fitted: rim.Ellipse) -> Measures:
+    """Harmonics of the outline once its ellipse is made a circle, and how much larger that is."""
+    unit = (pixels - fitted.centre) @ np.linalg.inv(fitted.stretch) @ (1j, 1)
+    turn, harmonic, sizes = unit / (abs(unit) + 1e-9), unit * unit, {}
+    for count in range(3, 10):
+        harmonic *= turn
+        sizes[count] = abs(harmonic.mean())
+    spare = max(np.pi * fitted.radius**2 / len(pixels) - 1, 0)
+    return {"unlike_ellipse": np.log(spare + _UNLIKE_FLOOR)} | {
+        name: np.log(np.linalg.norm([sizes[count] for count in counts]) + SPREAD_FLOOR)
+        for name, counts in LOBES.items()
     }
-    for side, sector in _SECTORS.items():
-        steepest = np.maximum(outward[:, sector].max(axis=0), 0)
-        found[f"inner_{side}"] = rays[_INNER][:, sector].mean() - core
-        found[f"outer_{side}"] = rays[_OUTER][:, sector].mean() - core
-        found[f"edge_{side}"] = np.log(steepest.mean() + _SPREAD_FLOOR)
-    return found
-
-
-def _along_rays(patch: Patch) -> np.ndarray:
-    """The blurred log grey, with a row for each of `_RADII` and a column for each of `_RAYS`."""
-    from scipy.ndimage import map_coordinates
-
-    pixels = np.argwhere(patch.inside)
-    variances, axes = np.linalg.eigh(np.cov(pixels.T))
-    semi_axes = 2 * np.sqrt(variances)
-    directions = axes * semi_axes @ axes.T @ np.array([np.sin(_RAYS), np.cos(_RAYS)])
-    places = pixels.mean(axis=0)[:, None, None] + directions[:, None] * _RADII[:, None]
-    blurred = _blurred_echoes(patch, _BLUR_SHARE * np.sqrt(semi_axes.prod()))
-    return np.asarray(map_coordinates(blurred, places, order=1, mode="nearest"))
-
-
-def _blurred_echoes(patch: Patch, sigma_px: float) -> np.ndarray:
-    """Colour, marks and shadow take the grey of the echoes near them, or else the plaque's mean."""
-    from scipy.ndimage import gaussian_filter
-
-    grey = patch.grey.astype(np.float32)
-    level = np.log(_GREY_FLOOR + (patch.references.normalise(grey) if patch.references else grey))
-    usual = level[patch.usable].mean()
-    seen = (~patch.hidden & ~patch.shadow).astype(np.float32)
-    weight = np.maximum(gaussian_filter(seen, sigma_px), 0.01)
-    return np.asarray(usual + gaussian_filter((level - usual) * seen, sigma_px) / weight)
