@@ -14,7 +14,6 @@ from sonocor.clinic.cases import Details, Found
 from sonocor.clinic.labels import Listed, one_spelling
 from sonocor.clinic.reference_beats import reference_beats
 from sonocor.core.errors import InputError, SonocorError
-from sonocor.core.origin import Identity
 from sonocor.core.progress import Progress, part, silent
 from sonocor.ecg.result import BeatClass
 from sonocor.formats.ecg import read_ecg
@@ -96,7 +95,7 @@ def labelled_studies(store: Store, kind: str, identified: bool = True) -> list[E
     entries = [
         e
         for e in store.worklist.labelled(kind)
-        if not e.patient.identity.synthetic and (e.patient.identity != Identity()) == identified
+        if not e.patient.identity.synthetic and e.patient.identity.known == identified
     ]
     labels = one_spelling(entry.label for entry in entries)
     return [replace(entry, label=labels[entry.label]) for entry in entries]

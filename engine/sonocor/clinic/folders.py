@@ -29,13 +29,18 @@ def list_folder(folder: Path, progress: Progress = silent) -> list[Listed]:
         progress(done / len(paths), "Looking for images")
         label, *inner = path.relative_to(folder).parts
         if inner and looks_like_image(path):
-            patient = inner[0] if inner[1:] else read_image(path).origin.identity.patient_id
+            patient = inner[0] if inner[1:] else _patient_id(path)
             listed.append(Listed("/".join((label, *inner)), path, label, patient.casefold()))
     if not listed:
         raise InputError(folder, "holds no labels.csv, and no subfolder of images for each class")
     if len(listed) > MAX_IMAGES:
         raise InputError(folder, f"holds more than the limit of {MAX_IMAGES:,} images")
     return listed
+
+
+def _patient_id(path: Path) -> str:
+    identity = read_image(path).origin.identity
+    return identity.patient_id if identity.has_id else ""
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -14,6 +14,7 @@ from sonocor.classifiers.model_file import MODEL_FILE, save_model
 from sonocor.classifiers.validation import Provenance, Trained, learn
 from sonocor.clinic.examples import study_examples
 from sonocor.clinic.kinds import LIBRARY, ModelKind
+from sonocor.clinic.labels import one_spelling
 from sonocor.core.files import data_folder
 from sonocor.core.outputs import check_output
 from sonocor.core.progress import Progress, part, silent
@@ -84,7 +85,9 @@ def train_studies(
 
 def train_library(library: Library, recipe: Recipe, out: Path, progress: Progress) -> Outcome:
     provenance = recipe.provenance(f"the image library {library.name}")
-    return _train_best(recipe.methods(LIBRARY), library.examples(), provenance, out, progress)
+    labels = one_spelling(picture.label for picture in library.pictures)
+    examples = [replace(each, label=labels[each.label]) for each in library.examples()]
+    return _train_best(recipe.methods(LIBRARY), examples, provenance, out, progress)
 
 
 def _train_best(

@@ -75,10 +75,11 @@ def test_training_on_labelled_studies(page, window, settle, lesions, monkeypatch
     problems = fill_in(monkeypatch, lambda dialog: dialog.name.setText("Ward 3"))
     press(page, "train")
     assert problems == ["There are no labelled cases to train on."]
+    nobody = Identity("Anonymous", "0000")
     for number in range(12):
         label = ("dark", "bright")[number % 2]
         path = lesions / f"{label}/p{number}/scan.png"
-        patient = Identity(f"Patient {number}", str(number)) if number < 11 else Identity()
+        patient = Identity(f"Case {number}", f"C{number}") if number < 11 else nobody
         editor = clinic.stored(window.store, path, patient)
         editor.amend("Label", label=label if number else "Dark")
         if number != 10:

@@ -10,7 +10,9 @@ from sonocor.classifiers.validation import learn
 from sonocor.clinic.folders import list_folder
 from sonocor.clinic.kinds import LIBRARY
 from sonocor.clinic.labels import read_labels
+from sonocor.clinic.training import Recipe, train_library
 from sonocor.core.errors import SonocorError
+from sonocor.core.progress import silent
 from sonocor.formats.image import looks_like_image, read_image
 from sonocor.library import collection
 from sonocor.library.case import Box, LibraryCase
@@ -18,6 +20,7 @@ from sonocor.library.collection import Library
 from sonocor.library.methods import BRAIN_MODEL, METHODS, REGION, WHOLE, classify_image
 from sonocor.reproduce.wavenet import ten_image_test
 from support.models_cases import PROVENANCE, lesion, write_lesions
+from support.plaque_files import write_dicom
 
 
 @pytest.fixture(scope="module")
@@ -118,3 +121,17 @@ def test_a_patient_is_never_guessed_from_a_flat_folder(tmp_path):
     (tmp_path / "cyst/notes.txt").write_text("not an image")
     found = {item.name: (item.label, item.patient) for item in list_folder(tmp_path)}
     assert found == {"cyst/a.png": ("cyst", ""), "cyst/Ann/b.png": ("cyst", "ann")}
+
+
+def test_a_stand_in_id_does_not_say_whose_an_image_is(tmp_path):
+    (tmp_path / "dark").mkdir()
+    for name, patient_id in (("a", "ANON"), ("b", "P7")):
+        write_dicom(tmp_path / "dark" / name, np.zeros((8, 8), np.uint8), PatientID=patient_id)
+    assert [item.patient for item in list_folder(tmp_path)] == ["", "p7"]
+
+
+def test_folders_that_spell_a_class_differently_train_one_class(examples, tmp_path):
+    respelt = [replace(examples[0], label=examples[0].label.upper()), *examples[1:]]
+    library, recipe = Library("Discs").adding(respelt), Recipe("Discs", "wavenet-whole")
+    (card,) = train_library(library, recipe, tmp_path / "model", silent).cards
+    assert card.classes == ("bright", "dark")
