@@ -1,6 +1,7 @@
 """Loops saved as MP4 and AVI."""
 
 from contextlib import suppress
+from fractions import Fraction
 
 import av
 import cv2
@@ -70,3 +71,18 @@ def test_any_frame_is_found_among_those_that_are_stored_out_of_order(name, tmp_p
     greys = [np.median(loop.grey(index)) for index in order]
     assert loop.frame_count == 40
     assert greys == pytest.approx([20 + 5 * index for index in order], abs=2.4)
+
+
+@pytest.mark.parametrize(("degrees", "aspect"), [(0, 0.75), (90, 4 / 3), (180, 0.75)])
+def test_a_loop_is_turned_upright_and_keeps_the_shape_of_its_pixels(tmp_path, degrees, aspect):
+    pixels = np.zeros((48, 64, 3), np.uint8)
+    pixels[:16, :16] = 200
+    with av.open(tmp_path / "loop.mp4", "w") as file:
+        stream = file.add_stream("h264", 25, width=64, height=48)
+        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+        stream.set_display_rotation(degrees)
+        file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+        file.mux(stream.encode())
+    loop = read_image(tmp_path / "loop.mp4")
+    np.testing.assert_array_equal(loop.frame() > 100, np.rot90(pixels, degrees // 90) > 100)
+    assert loop.pixel_aspect == pytest.approx(aspect)

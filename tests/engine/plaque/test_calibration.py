@@ -73,3 +73,9 @@ def test_real_scanners(data):
     assert reads("gdcm-US-ALOKA-16.dcm", (400, 100), (400, 200)) == pytest.approx(38.27, abs=0.01)
     for name in ("examples_ybr_color.dcm", "GH364.dcm", "color-pl.dcm"):
         assert reads(name, (100, 50), (150, 100)) is None
+
+
+@pytest.mark.parametrize("size", [1, 0.3528, 0.264583])
+def test_a_converter_s_stand_in_for_the_pixel_spacing_is_no_scale(image_with, size):
+    assert scale_at(image_with(PixelSpacing=[size] * 2, Modality="OT"), NONE).mm_per_px is None
+    assert scale_at(image_with(PixelSpacing=[size] * 2, Modality="MR"), NONE).mm_per_px

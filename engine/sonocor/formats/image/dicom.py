@@ -15,6 +15,8 @@ from sonocor.formats.image.model import Image, Region, check_size
 
 MAX_REGIONS = 100
 MAX_ELEMENT_BYTES = 300_000
+_STAND_IN_SPACINGS_MM = (1.0, 25.4 / 72, 25.4 / 96)
+"""What converters write when they know no size: one, or a screen's dots per inch."""
 
 
 def read_dicom(path: Path) -> Image:
@@ -26,7 +28,7 @@ def read_dicom(path: Path) -> Image:
     count = int(dataset.get("NumberOfFrames") or 1)
     check_size(path, width, height, count)
     regions = regions_of(dataset)
-    spacing = _width_and_height(dataset, "PixelSpacing")
+    spacing = _spacing_mm(dataset)
     shapes = [region.mm_per_px for region in regions]
     shapes += [spacing, _width_and_height(dataset, "PixelAspectRatio")]
     aspects = [shape[1] / shape[0] for shape in shapes if shape]
@@ -98,6 +100,15 @@ def _frame_times_s(dataset: Dataset, count: int) -> tuple[float, ...]:
     if not any(steps_ms) or not all(0 <= step < 60_000 for step in steps_ms):
         return ()
     return tuple(time / 1000 for time in accumulate(steps_ms, initial=0.0))
+
+
+def _spacing_mm(dataset: Dataset) -> tuple[float, float] | None:
+    spacing = _width_and_height(dataset, "PixelSpacing")
+    if spacing and dataset.get("Modality") not in ("MR", "CT"):
+        for stand_in in _STAND_IN_SPACINGS_MM:
+            if all(math.isclose(size, stand_in, abs_tol=5e-4) for size in spacing):
+                return None
+    return spacing
 
 
 def _width_and_height(dataset: Dataset, keyword: str) -> tuple[float, float] | None:

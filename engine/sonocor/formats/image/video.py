@@ -41,7 +41,9 @@ def read_video(path: Path) -> Image:
         return frame
 
     origin = Origin(path, "Video", notes=tuple(notes))
-    return Image(origin, video.width, video.height, count, decode, video.times_s[:count])
+    height, width = decode(0).shape[:2]
+    aspect = video.pixel_aspect if video.quarter_turns % 2 == 0 else 1 / video.pixel_aspect
+    return Image(origin, width, height, count, decode, video.times_s[:count], pixel_aspect=aspect)
 
 
 class _Video:
@@ -54,6 +56,8 @@ class _Video:
         if stream.codec_context is None:
             raise ValueError("no decoder")
         self.width, self.height, self.stated_frames = stream.width, stream.height, stream.frames
+        widening = float(stream.sample_aspect_ratio or 1)
+        self.pixel_aspect, self.quarter_turns = 1 / widening if 0.05 < widening < 20 else 1.0, 0
         stamps = [
             p.pts if p.pts is not None else p.dts for p in islice(self._packets(), MAX_FRAMES + 1)
         ]
@@ -66,7 +70,7 @@ class _Video:
         self._frames: Iterator[av.VideoFrame] = iter(())
 
     def frame(self, index: int) -> Pixels | None:
-        """Frames in order are quick; any other is decoded from the key frame before it."""
+        """Turned upright. Frames in order are quick; any other is decoded from a key frame."""
         with self._lock:
             found = None
             with suppress(av.FFmpegError, ValueError, OverflowError):
@@ -76,7 +80,9 @@ class _Video:
             self._next = index + 1 if found else -1
             if found is None or (found.width, found.height) != (self.width, self.height):
                 return None
-            return np.asarray(found.to_ndarray(format="rgb24"), np.uint8)
+            self.quarter_turns = round(found.rotation / 90)
+            pixels = np.asarray(found.to_ndarray(format="rgb24"), np.uint8)
+            return np.rot90(pixels, self.quarter_turns)
 
     def _packets(self) -> Iterator[av.Packet]:
         """Those that hold a frame to show, as far as they can be read."""
