@@ -28,7 +28,7 @@ _SHORTEST_MM, _LEAST_ELONGATION = 9.0, 1.4
 _NARROWEST_MM = 3.8
 _MOST_SPECKS = 0.3
 _LEAST_DOUBLE_MM = 4.0
-_ROUND, _PLAINLY_ROUND = 0.15, 0.22
+_PLAINLY_ROUND = 0.22
 _THICKEST_MUSCLE_MM = 5.5
 """A narrower band above a round lumen is a muscle of the neck, seen in cross-section."""
 
@@ -135,8 +135,8 @@ def find_artery(image: Image, frame: int, calibration: Calibration) -> Sighting:
     disc = roundest(grey, size)
     if found and not (disc and _lies_under(disc, found.band)):
         return found
-    hint = " This may be a transverse view." if disc and disc.roundness > _ROUND else ""
-    raise NoArtery(f"No artery in long section was found.{hint}")
+    hint = " This may be a transverse view." if disc and disc.roundness > _PLAINLY_ROUND else ""
+    raise NoArtery(f"No artery with a clear far wall was found.{hint}")
 
 
 def _lies_under(disc: Disc, band: Band) -> bool:

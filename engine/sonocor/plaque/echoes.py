@@ -1,5 +1,6 @@
 """A frame as grey echoes, without the colour flow and the marks that a scanner draws on it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -8,6 +9,7 @@ import numpy as np
 from sonocor.formats.image import Image, to_grey
 from sonocor.formats.image.model import Pixels
 from sonocor.formats.roi.raster import Mask
+from sonocor.transforms.runs import runs
 
 _TO_CHROMA = np.array([[-0.169, 0.5], [-0.331, -0.419], [0.5, -0.081]], np.float32)
 _STRONGEST_TINT = 0.7
@@ -32,27 +34,46 @@ class Echoes:
         from scipy import ndimage
 
         grey = np.where(self.colour, 0, self.grey).astype(np.float32)
-        marks = ndimage.maximum_filter(self.hidden & ~self.colour, 3)
+        marks = _grown(self.hidden & ~self.colour)
         # A beam is too wide for an echo to start within a pixel, unless the pixels are coarse.
-        sudden = np.abs(np.diff(self.grey.astype(np.int16), axis=1, prepend=0)) > _MARK_STEP
-        sudden = ndimage.maximum_filter(sudden, (5, 9)) & ~self.colour
-        marks |= sudden & (sudden.mean() < _MOST_MARKED)
-        if not marks.any() or marks.all():
-            return grey
-        nearest = ndimage.distance_transform_edt(marks, (8, 1), False, return_indices=True)
-        return grey[tuple(nearest)]
+        steps = np.diff(self.grey.astype(np.int16), axis=1, prepend=np.int16(0))
+        sudden = _grown(np.abs(steps) > _MARK_STEP, 2, 4) & ~self.colour
+        if np.count_nonzero(sudden) < _MOST_MARKED * sudden.size:
+            marks |= sudden
+        for box in () if marks.all() else _boxes(marks, 1):
+            nearest = ndimage.distance_transform_edt(marks[box], (8, 1), False, return_indices=True)
+            grey[box] = grey[box][tuple(nearest)]
+        return grey
 
 
 @lru_cache(4)
 def echoes_of(image: Image, frame: int) -> Echoes:
-    from scipy import ndimage
-
     pixels = image.frame(frame)
     grey = to_grey(pixels)
     colour = np.zeros(grey.shape, bool)
     if pixels.ndim == 3 and (pixels[..., :2] != pixels[..., 1:]).any():
-        colour = ndimage.maximum_filter(_off_the_grey_map(pixels, grey), 3)
-    return Echoes(grey, colour, colour | _white_marks(grey))
+        colour = _grown(_off_the_grey_map(pixels, grey))
+    marks = np.zeros_like(colour)
+    for box in _boxes(grey >= _MARK_GREY, 2):
+        marks[box] |= _white_marks(grey[box])
+    return Echoes(grey, colour, colour | marks)
+
+
+def _boxes(mask: Mask, margin: int) -> Iterator[tuple[slice, slice]]:
+    """Boxes that hold all of a mask with a margin. Most of a picture has no marks to work on."""
+    for top, bottom in runs(_grown(mask.max(axis=1)[:, None], margin, 0)[:, 0]):
+        columns = np.flatnonzero(mask[top:bottom].any(axis=0))
+        yield np.s_[top:bottom, max(columns[0] - margin, 0) : columns[-1] + margin + 1]
+
+
+def _grown(mask: Mask, rows: int = 1, columns: int = 1) -> Mask:
+    """By so many pixels each way. SciPy's filters take ten times as long."""
+    grown = mask.copy()
+    for view, steps in ((grown, rows), (grown.T, columns)):
+        for _ in range(steps):
+            view[1:] |= view[:-1]
+            view[:-1] |= view[1:]
+    return grown
 
 
 def _off_the_grey_map(pixels: Pixels, grey: Pixels) -> Mask:
@@ -89,13 +110,11 @@ def _white_marks(grey: Pixels) -> Mask:
     from scipy import ndimage
 
     white = grey >= _MARK_GREY
-    if not white.any():
-        return white
     labels, count = ndimage.label(white, np.ones((3, 3)))
     owner = ndimage.maximum_filter(labels, 3)
     rim = (owner > 0) & ~white
     totals, sizes = (np.bincount(owner[rim], by, count + 1) for by in (grey[rim], None))
     # An echo fades into its surroundings, so its rim is nearly as bright as itself.
     sharp = totals < _MARK_RIM_GREY * sizes
-    broad = ndimage.maximum_filter(ndimage.minimum_filter(white, 5), 9)
-    return ndimage.maximum_filter(sharp[labels] & ~broad, 3)
+    broad = _grown(~_grown(~white, 2, 2), 4, 4)
+    return _grown(sharp[labels] & ~broad)

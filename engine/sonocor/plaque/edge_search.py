@@ -108,9 +108,11 @@ def _best_pair(
     gap_costs = _step_costs(_THICKNESS_STEPS, _THICKNESS_STIFFNESS)
     give = np.interp(gaps * ROW_MM, (_USUAL_MM, PLAQUE_ABOVE_MM), (1, _PLAQUE_GIVE))
     give = give.astype(np.float32)
+    thickening_costs = np.repeat(gap_costs[:, None, None] * give[:, None], len(depths), axis=2)
     totals, total = [], np.zeros(tops.shape, np.float32)
     for above, below in zip(upper.T.astype(np.float32), lower.T.astype(np.float32), strict=True):
-        total = _eased(_eased(total.T, gap_costs[:, None, None] * give[:, None]).T, wall_costs)
+        # Each pass runs down whole rows, which is quicker than the copies that it takes.
+        total = _eased(_eased(total.T.copy(), thickening_costs).T.copy(), wall_costs)
         total = total + above[tops] + below[depths, None] - cost
         totals.append(total)
 

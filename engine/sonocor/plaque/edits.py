@@ -122,15 +122,24 @@ def _replaces(image: Image, mark: Mark, old: Mark) -> bool:
 
 
 def change(image: Image, name: str, mark: Mark, description: str) -> Edit[PlaqueState]:
-    """Put `mark` in the place of the one called `name`."""
+    """Put `mark` in the place of the one called `name`. A plaque that only gets another name, site
+    or view keeps its verdict, whichever model is adopted by now."""
 
     def apply(state: PlaqueState) -> PlaqueState:
         if not mark.name or (mark.name != name and state.named(mark.name)):
             raise SonocorError("Each mark needs a name of its own.")
-        new = _judged(image, state.calibration, mark)
+        was, new = state.named(name), mark
+        if isinstance(mark, Plaque) and isinstance(was, Plaque) and _drawn_alike(mark.roi, was.roi):
+            new = replace(mark, measures=was.measures, classification=was.classification)
+        else:
+            new = _judged(image, state.calibration, mark)
         return _holding(state, (new if old.name == name else old for old in state.marks))
 
     return Edit(description, apply)
+
+
+def _drawn_alike(roi: Roi, other: Roi) -> bool:
+    return replace(roi, name=other.name, side=other.side, vessel=other.vessel) == other
 
 
 def remove(name: str) -> Edit[PlaqueState]:
@@ -140,6 +149,10 @@ def remove(name: str) -> Edit[PlaqueState]:
 def calibrate(image: Image, calibration: Calibration, description: str) -> Edit[PlaqueState]:
     def apply(state: PlaqueState) -> PlaqueState:
         calibration.check()
+        if replace(calibration, references=None) != replace(state.calibration, references=None):
+            # What the search for the wall measured and remarked held for the former scale.
+            far_wall = state.far_wall and replace(state.far_wall, moments=())
+            state = replace(state, far_wall=far_wall, remark="")
         marks = (_judged(image, calibration, mark) for mark in state.marks)
         return _holding(replace(state, calibration=calibration), marks)
 

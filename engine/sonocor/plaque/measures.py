@@ -120,7 +120,10 @@ def _minding_shadow(image: Image, roi: Roi, calibration: Calibration, found: Mea
     size = np.array(found.mm_per_px or pixel_size(image, calibration)[0])
     if not shadows_of(echoes_of(image, roi.frame), roi.outline, size).outlines:
         return found
-    note = "The plaque seems to cast a shadow, so it has no type until that is marked."
+    note = (
+        "The plaque seems to cast a shadow. Until that is marked it has no type, and the shadow "
+        "counts as black in its GSM and JBA."
+    )
     return replace(found, plaque_type=None, notes=(*found.notes, note))
 
 

@@ -21,6 +21,8 @@ from sonocor.plaque.survey import survey
 from sonocor.screen import read_screen
 
 _SIZES = ("area_mm2", "length_mm", "thickness_mm")
+_MUCH_UNSEEN = 0.15
+"""From this share, a conclusion says how much of a plaque its grey measures leave out."""
 _TRENDS = (
     ("gsm", "Grey-scale median", ""),
     ("area_mm2", "Plaque area", "mm²"),
@@ -44,9 +46,8 @@ def analyse(
     state = PlaqueState(calibration)
     with suppress(InputError):  # a loop that is cut short is of use up to there
         state = replace(state, screen=read_screen(image))
-    return edits.propose(image, survey(image, calibration, state.screen, progress, frame)).apply(
-        state
-    )
+    found = survey(image, calibration, state.screen, progress, frame)
+    return edits.propose(image, found).apply(state)
 
 
 def wall_summary(state: PlaqueState) -> dict[str, Any]:
@@ -197,6 +198,8 @@ def _sentence(plaque: Plaque) -> str:
     ]
     if m.plaque_type:
         parts.append(f"type {m.plaque_type} ({wording.TYPES[m.plaque_type]})")
+    if (unseen := m.shadow_share + m.hidden_share) >= _MUCH_UNSEEN:
+        parts.append(f"{unseen:.0%} of it hidden by shadow, colour or marks and not graded")
     if m.area_mm2 is None:
         parts.append("size not measured (no scale)")
     if m.gsm is None:

@@ -44,7 +44,12 @@ def areas_map(reading: Reading) -> Pixels:
         (patch.inside & ~patch.usable, rgba(SHADOW, 80)),
         (reading.black, rgba(BLOOD, 120)),
         (reading.white, rgba(CALLIPER, 200)),
-        (None if side is None else maximum_filter(side, 7) & ~patch.inside, rgba(LUMEN, 170)),
+        (
+            None
+            if side is None
+            else maximum_filter(side, max(7, side.shape[1] // 50)) & ~patch.inside,
+            rgba(LUMEN, 170),
+        ),
     ):
         if mask is not None:
             colours[mask] = np.array(colour, np.uint8).view(np.uint32)

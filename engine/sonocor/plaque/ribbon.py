@@ -106,9 +106,3 @@ def best_run(values: np.ndarray) -> tuple[int, int]:
     sums = np.r_[0, np.cumsum(values)]
     stop = int((sums - np.minimum.accumulate(sums)).argmax())
     return int(sums[: stop + 1].argmin()), stop
-
-
-def runs(marks: np.ndarray) -> list[tuple[int, int]]:
-    """Start and stop of each run of true values."""
-    bounds = np.flatnonzero(np.diff(marks, prepend=False, append=False)).tolist()
-    return list(zip(bounds[::2], bounds[1::2], strict=True))

@@ -6,7 +6,7 @@ import numpy as np
 
 from sonocor.formats.roi import Polygon, as_polygon, rasterise
 from sonocor.plaque.echoes import Echoes
-from sonocor.plaque.ribbon import runs
+from sonocor.transforms.runs import runs
 
 _DEPTH_MM, _BESIDE_MM = (0.3, 8.0), 6.0
 _DARK, _EDGE = 0.45, 0.65
@@ -54,7 +54,7 @@ def shadows_of(echoes: Echoes, outline: Polygon, size: np.ndarray) -> Shadows:
 
     within = uniform_filter(grey * inside, 3)
     found, shaded = [], 0
-    for start, stop in runs((under < _EDGE * beside) & inside.any(axis=0)):
+    for start, stop in runs((under < _EDGE * beside) & inside.any(axis=0)).tolist():
         cap = within[:, start:stop]
         dark = (under[start:stop] < _DARK * beside).sum() * size[0] >= _NARROWEST_MM
         bright = np.quantile(cap.max(axis=0), 0.7) > _CALCIUM * np.quantile(

@@ -5,7 +5,7 @@ import numpy as np
 from sonocor.plaque.artery import Sighting
 from sonocor.plaque.edge_search import PLAQUE_ABOVE_MM
 from sonocor.plaque.layers import COLUMN_MM, Layers
-from sonocor.plaque.ribbon import runs
+from sonocor.transforms.runs import runs
 
 RISE_MM, RISE_SHARE = 0.5, 0.5
 """Mannheim: over 1.5 mm thick, or 0.5 mm or 50% above the surrounding wall."""
@@ -26,7 +26,7 @@ def thickenings(sighting: Sighting) -> list[slice]:
     thick = thickness > min(wall + rise, PLAQUE_ABOVE_MM)
     thick[: extent.start] = thick[extent.stop :] = False
     found: list[slice] = []
-    for start, stop in runs(thick):
+    for start, stop in runs(thick).tolist():
         if _is_real(layers, start, stop, extent):
             feet = from_foot_to_foot(thickness, wall, start + int(thickness[start:stop].argmax()))
             first = max(min(feet.start, start), extent.start)
@@ -57,6 +57,6 @@ def surrounding_mm(layers: Layers, clear: np.ndarray) -> float:
 
 def from_foot_to_foot(thickness: np.ndarray, wall_mm: float, column: int) -> slice:
     raised = thickness > wall_mm + max(_FOOT_SHARE * (thickness[column] - wall_mm), 0.15)
-    around = (run for run in runs(raised) if run[0] <= column < run[1])
+    around = (run for run in runs(raised).tolist() if run[0] <= column < run[1])
     start, stop = next(around, (column, column))
     return slice(max(start - 2, 0), min(stop + 2, len(thickness)))

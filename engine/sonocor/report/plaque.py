@@ -142,14 +142,17 @@ def _proposals(image: Image, state: PlaqueState) -> Iterator[Block]:
 def _pictured(image: Image, state: PlaqueState, marks: Sequence[Mark]) -> Iterator[Block]:
     for frame in sorted({mark.frame for mark in marks}):
         here = [mark for mark in marks if mark.frame == frame]
-        listed: list[Block] = []
+        left: list[Block] = [figures.overview(image, state.calibration, frame, here)]
+        right: list[Block] = []
+        walls = [mark for mark in here if isinstance(mark, Wall)]
         for mark in here:
-            facts = wording.mark_facts(mark) + wording.loop_facts(state, mark)
+            side = left if walls and mark not in walls else right
             if isinstance(mark, Wall):
-                listed.append(figures.wall_close_up(image, state.calibration, mark))
-            listed.append(Facts(facts, wording.title(mark)))
-            listed += [Paragraph(note, small=True) for note in wording.notes(mark)]
-        yield Columns(((figures.overview(image, state.calibration, frame, here),), tuple(listed)))
+                side.append(figures.wall_close_up(image, state.calibration, mark))
+            facts = wording.mark_facts(mark) + wording.loop_facts(state, mark)
+            side.append(Facts(facts, wording.title(mark)))
+            side += [Paragraph(note, small=True) for note in wording.notes(mark)]
+        yield Columns((tuple(left), tuple(right)))
 
 
 def _demonstrations(state: PlaqueState) -> Iterator[Block]:

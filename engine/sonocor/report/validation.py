@@ -8,6 +8,7 @@ import numpy as np
 
 from sonocor.classifiers import wording
 from sonocor.classifiers.card import Card
+from sonocor.classifiers.shelf import ADOPTABLE_KINDS
 from sonocor.report.blocks import (
     PAGE_WIDTH_MM,
     Block,
@@ -43,11 +44,14 @@ def write_validation(card: Card, path: Path) -> None:
 def validation_pdf(card: Card) -> bytes:
     blocks: list[Block] = [Notice(wording.DEMONSTRATION)] if card.simulated else []
     blocks += _figures(card)
-    blocks += [Heading("Model card"), Table(("Item", "Detail"), card.facts(), text_columns=2)]
-    blocks.append(Notice(wording.adoption(card)))
+    if card.validation:
+        blocks.append(Heading("Model card"))
+    blocks.append(Table(("Item", "Detail"), card.facts(), text_columns=2))
+    if card.kind in ADOPTABLE_KINDS:
+        blocks.append(Notice(wording.adoption(card)))
     if card.fallback:
         blocks += [PageBreak(), Heading("When no region is drawn"), *_figures(card.fallback)]
-    section = Section("Validation by patient", tuple(blocks))
+    section = Section("Validation by patient" if card.validation else "Model card", tuple(blocks))
     return render(Document("Model validation", (section,), card.name, f"Version {card.version}"))
 
 

@@ -98,6 +98,20 @@ def test_a_changed_outline_loses_its_classification():
     assert edits.change(IMAGE, "Plaque 1", moved, "").apply(state).plaques[0].classification is None
 
 
+def test_a_plaque_that_is_only_named_or_sited_keeps_its_classification():
+    answer = Classification("Withdrawn model", "symptomatic", {"symptomatic": 0.9}, False)
+    state = edits.record("Plaque 1", answer).apply(state_of(plaque()))
+    named = edits.relabel(state.plaques[0], name="Ulcer", side="Left")
+    (after,) = edits.change(IMAGE, "Plaque 1", named, "").apply(state).plaques
+    assert (after.site, after.classification) == ("Left", answer)
+
+
+def test_the_conclusion_says_how_much_of_a_plaque_lay_in_shadow():
+    state = state_of(plaque(shadows=(rectangle((20, 50), (120, 70)),)))
+    assert "67% of it hidden" in MODALITY.draft_conclusion(state, History())
+    assert "hidden" not in MODALITY.draft_conclusion(state_of(plaque()), History())
+
+
 def test_a_simulated_model_stays_out_of_a_patient_s_report():
     answer = Classification("Demonstration", "symptomatic", {"symptomatic": 0.9}, True)
     assert "symptomatic" not in report_text(

@@ -127,6 +127,7 @@ def test_a_real_shadow_is_proposed_and_until_then_the_plaque_has_no_type(data, n
     greys = Calibration(references=GreyReferences(5, 130))
     assert measure(image, drawn, greys).measures.plaque_type is None
     roi = propose(image, drawn, NONE)
+    assert roi.calcified is True
     assert measure(image, roi, greys).measures.plaque_type == 5
     assert max(y for _, y in roi.blood_sample) < corners[1][1]
 
@@ -157,6 +158,17 @@ def test_a_proposal_is_marked_as_such_until_it_is_accepted(fibrous, state):
 def test_the_clinician_s_outline_takes_the_place_of_the_proposal(fibrous, state):
     drawn = edits.add(fibrous.image(), Plaque(fibrous.roi)).apply(state)
     assert [mark.name for mark in drawn.marks] == ["Plaque 1", "Proposed IMT"]
+
+
+def test_nothing_said_under_one_scale_outlives_it(fibrous, state):
+    unscaled = picture(fibrous.pixels, None)
+    traced, rescale = analyse(unscaled), edits.calibrate(unscaled, Calibration(0.14), "")
+    assert "no scale" in traced.remark
+    assert not rescale.apply(traced).remark
+    assert state.far_wall.moments
+    assert not rescale.apply(state).far_wall.moments
+    greys = edits.calibrate(unscaled, Calibration(references=GreyReferences(5, 170)), "")
+    assert greys.apply(traced).remark == traced.remark
 
 
 def test_only_the_wall_inside_the_calibrated_region_is_measured(tmp_path):

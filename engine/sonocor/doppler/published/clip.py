@@ -46,8 +46,9 @@ def cleanest_window(sound: Sound, beats: Iterable[tuple[float, float, float]] = 
     """
     start_s = _best_start_s(np.array(list(beats), float), latest_start_s(sound))
     heard = sound.mono(start_s, start_s + CLIP_S)
-    turns = np.outer(MAINS_HZ, np.arange(len(heard)) / sound.fs_hz)
-    at_50, at_60 = np.abs(np.exp(-2j * np.pi * turns) @ (heard * np.hanning(len(heard))))
+    phases = np.outer(MAINS_HZ, 2 * np.pi * np.arange(len(heard)) / sound.fs_hz).astype(np.float32)
+    tapered = heard * np.sin(np.linspace(0, np.pi, len(heard), dtype=np.float32)) ** 2
+    at_50, at_60 = np.hypot(np.cos(phases) @ tapered, np.sin(phases) @ tapered)
     return Window(start_s, MAINS_HZ[bool(at_60 > _MUCH_STRONGER * at_50)])
 
 
