@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from sonocor.clinic.folders import list_folder
 from sonocor.clinic.kinds import LIBRARY
@@ -17,7 +17,7 @@ from sonocor.library import collection
 from sonocor.library.collection import Library
 from sonocor_desktop.library.gallery import Gallery
 from sonocor_desktop.widgets.narrow_choice import NarrowChoice
-from sonocor_desktop.widgets.panels import choose, column, label, row
+from sonocor_desktop.widgets.panels import ask_folder, choose, column, label, row
 from sonocor_desktop.workspace import Host
 
 T = TypeVar("T")
@@ -51,8 +51,8 @@ class LibraryPanel(QWidget):
         self._load()
 
     def import_folder(self, into: Library | None = None) -> None:
-        if chosen := QFileDialog.getExistingDirectory(self, "Choose a folder of labelled images"):
-            self.take_folder(Path(chosen), into)
+        if folder := ask_folder(self, "Choose a folder of labelled images"):
+            self.take_folder(folder, into)
 
     def take_folder(self, folder: Path, into: Library | None = None) -> None:
         self._start(

@@ -13,6 +13,7 @@ from sonocor.classifiers.model_file import load_model, read_card
 from sonocor.clinic.kinds import LIBRARY
 from sonocor.clinic.training import train_library
 from sonocor.core.classification import Classification
+from sonocor.core.errors import explain
 from sonocor.core.progress import Progress
 from sonocor.formats.image import read_image
 from sonocor.library.case import LibraryCase
@@ -51,15 +52,17 @@ class LibraryPage(Page):
         self.answer = AnswerView()
         self.similar = Gallery("Most similar library images")
         self.similar_note = label(role="muted", wrap=True)
-        self.import_command = Command(self, "Import a folder…", self.libraries.import_folder)
-        self.add_to_library = self.add_action("Add a folder to this library…", self._add_folder)
-        self.delete_library = self.add_action("Delete this library…", self.libraries.delete)
-        self.train_command = Command(self, "Train…", self.train, "Ctrl+T")
+        self.import_command = Command(self, "&Import a folder…", self.libraries.import_folder)
+        self.add_to_library = self.add_action("&Add a folder to this library…", self._add_folder)
+        self.delete_library = self.add_action("&Delete this library…", self.libraries.delete)
+        self.train_command = Command(self, "&Train…", self.train, "Ctrl+T")
         self.open_command = Command(
-            self, "Classify an image…", self._ask_image, "Ctrl+K", "primary"
+            self, "&Classify an image…", self._ask_image, "Ctrl+K", "primary"
         )
-        self.clear_command = Command(self, "Clear the region", self.view.clear_region, "Esc")
-        self.card_command = Command(self, "Model card and validation", self._open_card, role="link")
+        self.clear_command = Command(self, "Clear the &region", self.view.clear_region, "Esc")
+        self.card_command = Command(
+            self, "&Model card and validation", self._open_card, role="link"
+        )
         self._lay_out()
         self.setAcceptDrops(True)
         self.libraries.gallery.chosen.connect(self.show_picture)
@@ -170,7 +173,10 @@ class LibraryPage(Page):
             self.answer.show_answer(result[0])
             self.similar.show_pictures(result[1])
 
-        self.host.jobs.start("", work, show, owner=self, key="classify")
+        def failed(error: Exception) -> None:
+            self.answer.show_answer(None, explain(error))
+
+        self.host.jobs.start("", work, show, failed=failed, owner=self, key="classify")
 
     def _enable(self) -> None:
         held = self.libraries.library is not None

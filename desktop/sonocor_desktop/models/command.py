@@ -11,7 +11,7 @@ class Command:
         self, page: Page, text: str, slot: Callable[[], object], shortcut: str = "", role: str = ""
     ) -> None:
         self.action = page.add_action(text, slot, shortcut or ())
-        self.button = button(text, slot, role)
+        self.button = button(text.replace("&", ""), slot, role)
 
     def enable(self, enabled: bool) -> None:
         self.action.setEnabled(enabled)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from sonocor.classifiers import shelf, wording
@@ -34,12 +34,10 @@ _ADVICE = (
     "here, read the validation, and adopt the model."
 )
 _OUTDATED = (
-    "An earlier Sonocor trained it, on features that depend on how the outline is drawn. Train it "
-    "again."
+    "An earlier Sonocor trained it, by a method that has since been improved. Train it again."
 )
 _KIND_TITLES = {key: kind.title for key, kind in KINDS.items()} | {
     "resting": "Resting ECG",
-    "wall": "Artery wall",
     "text": "Text in pictures",
 }
 
@@ -53,13 +51,13 @@ class ModelsPage(Page):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.training = TrainingBar(host)
         self.title, self.status = label(role="title", wrap=True), label(wrap=True)
-        self.train_command = Command(self, "Train a model…", self.train, "Ctrl+T", "primary")
-        self.import_command = Command(self, "Import a model…", self.import_model)
-        self.adopt_command = Command(self, "Adopt…", self.adopt, role="primary")
-        self.withdraw_command = Command(self, "Withdraw", self.withdraw)
-        self.pdf_command = Command(self, "Export PDF…", self.export_pdf)
-        self.export_command = Command(self, "Export model…", self.export_model)
-        self.delete_command = Command(self, "Delete…", self.delete)
+        self.train_command = Command(self, "&Train a model…", self.train, "Ctrl+T", "primary")
+        self.import_command = Command(self, "&Import a model…", self.import_model)
+        self.adopt_command = Command(self, "&Adopt…", self.adopt, role="primary")
+        self.withdraw_command = Command(self, "&Withdraw", self.withdraw)
+        self.pdf_command = Command(self, "Export &PDF…", self.export_pdf)
+        self.export_command = Command(self, "Export &model…", self.export_model)
+        self.delete_command = Command(self, "&Delete…", self.delete)
         on_one = (
             self.adopt_command,
             self.withdraw_command,
@@ -90,6 +88,9 @@ class ModelsPage(Page):
         self._main.setStretch(1, 1)
         self.setLayout(row(side, self._main, spacing=1))
         self.setFocusProxy(self.list)
+        # Charts are slow to make, so the list is painted first, and can be run through quickly.
+        self._charting = QTimer(self, singleShot=True, interval=0)
+        self._charting.timeout.connect(self._show_validation)
         self.list.currentRowChanged.connect(self._show_model)
         self.training.trained.connect(self.refresh)
         self.training.changed.connect(self._enable)
@@ -187,18 +188,21 @@ class ModelsPage(Page):
         self.refresh()
 
     def _show_model(self) -> None:
-        model, old = self.chosen, self._view
+        model = self.chosen
         self.title.setText(model.card.name)
         text, role = _standing(model)
         if outdated(model.card):
             text, role = f"{text} {_OUTDATED}", "warning"
         self.status.setText(text)
         set_role(self.status, role)
-        self._view = validation_view(model.card)
+        self._enable()
+        self._charting.start()
+
+    def _show_validation(self) -> None:
+        old, self._view = self._view, validation_view(self.chosen.card)
         self._main.replaceWidget(old, self._view)
         old.hide()
         old.deleteLater()
-        self._enable()
 
     def _enable(self) -> None:
         model = self.chosen

@@ -91,7 +91,10 @@ def _chart(chart: wording.Chart) -> QLayout:
         axis.setLabel(name, color=colours.muted)
         if side == "left" or chart.x_max == 1:
             axis.setTicks([[(value, f"{value:g}") for value in (0, 0.25, 0.5, 0.75, 1)]])
-    plot.addLegend(offset=(-1, -1), labelTextColor=colours.text, verSpacing=-8, labelTextSize="8pt")
+    legend = plot.addLegend(
+        (-1, -1), labelTextColor=colours.text, verSpacing=-8, labelTextSize="8pt"
+    )
+    legend.setBrush(f"{colours.surface}c0")
     guide = pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine)
     plot.plot(np.array(chart.guide), pen=guide, antialias=True)
     for index, ((name, curve), colour) in enumerate(zip(chart.curves, cycle(theme.SERIES))):

@@ -22,12 +22,17 @@ class Assistant:
     def find_wall(self, frame: int | None = None) -> None:
         """In this frame, or along the whole loop."""
         image, state = self._sketch.image, self._sketch.state
-        self._start(
-            "Finding the far wall",
-            lambda progress: edits.propose(
-                image, survey(image, state.calibration, state.screen, progress, frame)
-            ),
-        )
+
+        def show(edit: Edit[PlaqueState]) -> None:
+            self._show(edit)
+            if remark := self._sketch.state.remark:
+                self._canvas.refuse(remark)
+
+        def find(progress: Progress) -> Edit[PlaqueState]:
+            found = survey(image, state.calibration, state.screen, progress, frame)
+            return edits.propose(image, found)
+
+        self._start("Finding the far wall", find, show)
 
     def rescale(self, edit: Edit[PlaqueState]) -> None:
         """Set the scale. The search depends on it, so unless the clinician has begun to mark,
@@ -42,12 +47,12 @@ class Assistant:
             propose = edits.propose(image, survey(image, calibration, state.screen, progress))
             return Edit(edit.description, lambda now: propose.apply(edit.apply(now)))
 
-        self._start("Finding the far wall", both)
+        self._start("Finding the far wall", both, self._show)
 
     def outline_at(self, click: Point) -> None:
         sketch = self._sketch
         image, frame, calibration = sketch.image, sketch.frame, sketch.state.calibration
-        self._start("", lambda _: edits.propose_at(image, frame, calibration, click))
+        self._start("", lambda _: edits.propose_at(image, frame, calibration, click), self._show)
 
     def compare(self) -> None:
         page, plaque = self._page, self._sketch.plaque
@@ -61,11 +66,16 @@ class Assistant:
         if dialog.ask() and dialog.edit:
             page.edit(dialog.edit)
 
-    def _start(self, title: str, work: Callable[[Progress], Edit[PlaqueState]]) -> None:
+    def _start(
+        self,
+        title: str,
+        work: Callable[[Progress], Edit[PlaqueState]],
+        done: Callable[[Edit[PlaqueState]], object],
+    ) -> None:
         self._page.host.jobs.start(
             title,
             work,
-            self._show,
+            done,
             failed=lambda error: self._canvas.refuse(explain(error)),
             owner=self._page,
             key="proposal",

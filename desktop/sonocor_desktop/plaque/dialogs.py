@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
@@ -26,18 +25,18 @@ def ask_ruler(parent: QWidget, sketch: Sketch, rescale: Rescale, ends: Polygon) 
     per_mm = ruler_scale(sketch.image, ends[0], ends[1], 1)
     field = QDoubleSpinBox(suffix=" mm", decimals=1, minimum=0.5, maximum=500, value=10)
     note = "Rulers on ultrasound images are usually numbered in centimetres: 1 is 10 mm."
-    if _asked(parent, "&Distance between the marks", field, note):
+    if _asked(parent, "&Distance between the marks", field, note, per_mm):
         _calibrate(
             sketch, rescale, "Set the scale from the ruler", mm_per_px=field.value() * per_mm
         )
 
 
 def ask_scale(parent: QWidget, sketch: Sketch, rescale: Rescale) -> None:
-    low, high = MM_PER_PX_RANGE
     known = scale_at(sketch.image, sketch.state.calibration).mm_per_px
-    field = QDoubleSpinBox(suffix=" mm", decimals=5, minimum=low, maximum=high, singleStep=0.001)
-    field.setValue(known[0] if known else low)
-    if _asked(parent, "&Width of a pixel", field, "It replaces any scale that the file gives."):
+    field = QDoubleSpinBox(suffix=" mm", decimals=5, maximum=MM_PER_PX_RANGE[1], singleStep=0.001)
+    field.setValue(known[0] if known else 0)
+    note = "It replaces any scale that the file gives."
+    if _asked(parent, "&Width of a pixel", field, note, 1):
         _calibrate(
             sketch, rescale, f"Set the scale to {field.value():g} mm", mm_per_px=field.value()
         )
@@ -85,27 +84,26 @@ def export_outlines(page: Page, sketch: Sketch, kind: str) -> None:
         rois = [roi for roi in rois if roi.frame == frame]
     elif suffix == ".roi" and len(rois) > 1:
         suffix = ".zip"
-    path = ask_save_path(page, "Export outlines", image.origin.path.stem + suffix, kind)
-    if path:
-        named = path if path.suffix else Path(f"{path}{suffix}")
+    if path := ask_save_path(page, "Export outlines", image.origin.path.stem + suffix, kind):
 
         def write(_: Progress) -> None:
-            check_chosen(named, [image.origin.path])
-            write_rois(named, rois, (image.height, image.width))
+            check_chosen(path, [image.origin.path])
+            write_rois(path, rois, (image.height, image.width))
 
         page.host.jobs.start(
             "Exporting",
             write,
-            lambda _: page.host.tell(f"Saved {named.name}"),
+            lambda _: page.host.tell(f"Saved {path.name}."),
         )
 
 
-def _asked(parent: QWidget, name: str, field: QDoubleSpinBox, note: str) -> bool:
+def _asked(parent: QWidget, name: str, field: QDoubleSpinBox, note: str, to_scale: float) -> bool:
+    """The dialog stays open until the field, times `to_scale`, is a pixel's possible width."""
     dialog = FormDialog(parent, "Scale", "Set the scale", note)
     dialog.form.addRow(name, field)
     field.setFocus()
     field.selectAll()
-    return dialog.run()
+    return dialog.run(lambda: Calibration(field.value() * to_scale).check())
 
 
 def _calibrate(

@@ -65,15 +65,15 @@ class PairingDialog(FormDialog):
         now.show_plaque(image.frame(plaque.frame), image.pixel_aspect, plaque.roi.outline)
         caption = label(f"Now: {wording.title(plaque)}, {wording.size(plaque)}", "muted")
         self.form.addRow("&Earlier outline", self.earlier)
-        self.form.addRow(row(column(self._caption, self._then), column(caption, now)))
         self.form.addRow("&Both are in", self.view)
+        self.body.addLayout(row(column(self._caption, self._then), column(caption, now)), 1)
         pairings = [Pairing(each.study.id, each.plaque.name) for each in candidates]
         self.earlier.setCurrentIndex(
             pairings.index(plaque.pairing) if plaque.pairing in pairings else 0
         )
         self.earlier.currentIndexChanged.connect(self._show_earlier)
         self._show_earlier()
-        self.resize(960, 600)
+        self.resize(960, 620)
 
     def ask(self) -> bool:
         return self.run(self._read)

@@ -67,11 +67,12 @@ class PlaqueWorkspace(Workspace[Image, PlaqueState]):
         self.cine.stop()
         if self.canvas.tool.busy:
             self.canvas.abandon()
+        rescaled = self.state.calibration != self.sketch.state.calibration
         self.sketch.show_state(self.state)
-        if not self._opened:
+        if rescaled or not self._opened:
             self.cine.prepare()
-            if not self.state.marks:
-                self.canvas.use(self.commands.toolbox.assisted)
+        if not (self._opened or self.state.marks):
+            self.canvas.use(self.commands.toolbox.assisted)
         self._opened = True
 
     def retheme(self) -> None:

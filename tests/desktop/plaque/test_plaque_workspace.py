@@ -80,7 +80,7 @@ def test_the_ruler_sets_the_scale_and_callipers_use_it(open_study, tmp_path, art
     hand.key(Key.Key_I)
     hand.drag((10, 175), (210, 175))
     assert "needs a scale" in page.guidance.text.text()
-    monkeypatch.setattr(FormDialog, "run", lambda dialog: True)
+    monkeypatch.setattr(FormDialog, "exec", lambda dialog: dialog.accept() or dialog.result())
     page.findings.set_scale.click()
     hand.click((400, 30), (403, 230), keys=Qt.KeyboardModifier.ShiftModifier)
     assert page.findings.facts.facts == {"Distance": "5.0 mm"}

@@ -90,3 +90,10 @@ def test_a_plaque_is_paired_side_by_side(open_study, window, page, tmp_path, mad
     settle(window)
     assert offered == [("01 Mar 2026 · Plaque 1 · long axis", View.LONG)]
     assert follow_up.paired(later.state.plaques[0], later.history).study.day.month == 3
+
+
+def test_a_search_that_finds_no_wall_says_so(open_study, window, tmp_path, made, settle):
+    page = open_study(write_dicom(tmp_path / "a.dcm", made.pixels[:100], 0.07))
+    Hand(page.canvas).key(Key.Key_L)
+    settle(window)
+    assert page.guidance.text.text().startswith("No artery")
