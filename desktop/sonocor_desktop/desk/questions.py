@@ -5,8 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QFrame, QGridLayout
+from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import Identity
@@ -15,7 +14,8 @@ from sonocor.study.patients import Patient
 from sonocor.study.worklist import Question, Waiting
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
-from sonocor_desktop.widgets.panels import choose, column, frame, label, literal, scrolling
+from sonocor_desktop.widgets.panels import choose, frame, label, literal, scrolling
+from sonocor_desktop.widgets.patient_card import PatientCard
 
 Answer = Callable[[Request], Request]
 
@@ -56,15 +56,6 @@ def stated(named: Identity) -> str:
     return str(named) if named.known else named.details or "Nothing about the patient"
 
 
-def patient_card(identity: Identity, caption: str = "") -> QFrame:
-    """Whom a question is about, set apart from its other words."""
-    lines = [label(caption, "muted")] if caption else []
-    lines.append(name := label(identity.display_name, "title", wrap=True))
-    name.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
-    lines += [label(identity.details, wrap=True)] if identity.details else []
-    return frame(column(*lines, margin=10, spacing=2), "inset")
-
-
 def typed_rate_hz(text: str) -> float:
     with suppress(ValueError):
         if 0 < (rate := float(text.lower().replace("hz", "").replace(",", "."))) < math.inf:
@@ -85,10 +76,10 @@ def _ask_patient(desk: Desk, item: Waiting) -> Answer | None:
             *((each.identity.display_name, each.identity.details) for each in candidates),
             ("Someone else", "A new patient, with the details that the file gives."),
         ],
-        note=item.reason,
         preselect=False,
     )
-    dialog.form.insertRow(0, patient_card(item.original.identity, "The file says"))
+    dialog.form.insertRow(0, PatientCard(item.original.identity, "The file says"))
+    dialog.form.insertRow(1, label(item.reason, "warning", wrap=True))
     dialog.cancel.setText(_LATER)
     if (choice := dialog.ask()) is None:
         return None

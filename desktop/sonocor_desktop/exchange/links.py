@@ -99,7 +99,7 @@ class Links(QObject):
         """Say what has arrived, from any thread. It names no one, as the screen may be locked."""
         match event:
             case Analysed(study=study) if any(each.urgent for each in study.findings()):
-                self._said.emit("An urgent exam has arrived. It is at the top of the list.", True)
+                self._said.emit("An urgent exam has arrived. It is at the top of All exams.", True)
             case Filed() | Analysed():
                 self._said.emit("An exam has arrived.", False)
             case Asked():

@@ -20,6 +20,7 @@ class BannerActions:
     additions: Sequence[QAction]
     report: QAction
     worksheet: QAction
+    bin: QAction
 
 
 class Banner(QFrame):
@@ -44,6 +45,7 @@ class Banner(QFrame):
         add.setMenu(QMenu(add))
         add.menu().addActions(actions.additions)
         self._report = button("Report…", actions.report.trigger, "primary")
+        self._unbin = button("Take it out", actions.bin.trigger, "link")
         back = button("‹ Worksheet", actions.worksheet.trigger, "link")
         self._buttons = {
             back: actions.worksheet,
@@ -52,10 +54,14 @@ class Banner(QFrame):
             add: actions.additions[0],
             self._report: actions.report,
         }
-        for each in (*self._buttons, self.sources):  # a click leaves the keys with the workspace
+        for each in (
+            *self._buttons,
+            self.sources,
+            self._unbin,
+        ):  # a click leaves the keys with the workspace
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         who = column(self.name, self.details, spacing=0)
-        layout = row(who, self.badge, *self._buttons, spacing=8)
+        layout = row(who, self.badge, self._unbin, *self._buttons, spacing=8)
         layout.insertWidget(layout.indexOf(back) + 1, self.sources)
         layout.setStretch(0, 1)
         layout.setContentsMargins(14, 6, 12, 6)
@@ -74,6 +80,7 @@ class Banner(QFrame):
         badge = "In the bin" if entry.binned else "Synthetic data" * synthetic
         shown = [each for each in members if KINDS[each.kind].has_screen]
         self.show_patient(entry.patient.identity, about, badge, shown)
+        self._unbin.setVisible(entry.binned)
         self.sources.setCurrentIndex(self.sources.findData(entry.id))
 
     def show_patient(
@@ -83,6 +90,7 @@ class Banner(QFrame):
         self.details.setText("    |    ".join(filter(None, (identity.details, about))))
         self.badge.setText(badge)
         self.badge.setVisible(bool(badge))
+        self._unbin.hide()
         self._patient.setText("Patient…" if identity.known else "Enter patient details…")
         set_role(self._patient, "" if identity.known else "primary")
         set_role(self._report, "primary" if identity.known else "")

@@ -11,7 +11,7 @@ Command = Callable[[Desk], object]
 def _late(load: Callable[[], Command]) -> Command:
     def run(desk: Desk) -> None:
         desk.finish_typing()
-        desk.when_loaded(load, lambda command: command(desk))
+        desk.when_loaded(load, lambda command: desk.screens.held or command(desk))
 
     return run
 

@@ -58,7 +58,7 @@ class Menus:
             self._open, self._open_folder, self._letterhead, self._staff, guide
         )
         self.on_banner = BannerActions(
-            self.patient, self.details, self.additions, self.report, self.worksheet
+            self.patient, self.details, self.additions, self.report, self.worksheet, self.bin
         )
 
     def update_for(self, members: Sequence[Entry]) -> None:
@@ -182,6 +182,7 @@ class Menus:
         self._need_store.append(self._operators.menuAction())
         self.operator_button = QPushButton()
         self.operator_button.setProperty("role", "link")
+        self.operator_button.setObjectName("operator")
         self.operator_button.setMenu(self._operators)
         self._staff = self._add(menu, "&Operators…", self._manage_operators)
         self._letterhead = self._add(menu, "&Letterhead and paper…", letterhead.edit_letterhead)

@@ -14,7 +14,7 @@ from sonocor.study.editor import Editor
 from sonocor.study.kinds import WORKSHEET
 from sonocor.study.signing import SignedReport
 from sonocor_desktop.desk.desk import Desk
-from sonocor_desktop.desk.questions import patient_card
+from sonocor_desktop.shell.filing import edit_patient
 from sonocor_desktop.shell.operators import add_operator
 from sonocor_desktop.shell.preview import Preview, Scope, prepare, sections_of
 from sonocor_desktop.shell.report_outputs import OutputBar
@@ -30,6 +30,7 @@ from sonocor_desktop.widgets.panels import (
     row,
     set_role,
 )
+from sonocor_desktop.widgets.patient_card import PatientCard
 from sonocor_desktop.widgets.pdf_view import Pages, PdfView
 from sonocor_desktop.workspace import Workspace
 
@@ -49,6 +50,8 @@ class ReportDialog(QDialog):
         self.setWindowTitle("Report")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
+        self.patient = PatientCard(study.patient)
+        self.identify = button("&Enter patient details…", partial(edit_patient, window), "primary")
         self.scope = QComboBox()
         self.scope.setAccessibleName("Which report")
         self.indication = QLineEdit(study.exam.indication, placeholderText="Why the test was done")
@@ -65,7 +68,8 @@ class ReportDialog(QDialog):
         self.outputs, self.view, self.news = OutputBar(window), PdfView(window.jobs), Notice()
         self.view.turned.connect(self.outputs.page_number.setText)
         side = column(
-            patient_card(study.patient),
+            self.patient,
+            self.identify,
             self.scope,
             label("Indication", "heading"),
             self.indication,
@@ -112,6 +116,7 @@ class ReportDialog(QDialog):
             dialog = SignDialog(self, self._window, preview)
             if dialog.run(dialog.sign):
                 self._amending = False
+                self.news.say("")
             self._window.reload()
 
     def done(self, result: int) -> None:
@@ -220,7 +225,8 @@ class ReportDialog(QDialog):
         work = partial(prepare, store, self._editor, earlier or Scope(scope))
         self._outdate()
         self._lock(earlier is not None or self._locked)
-        self._redraft.setVisible(study.conclusion is not None)
+        self.patient.show_patient(study.patient)
+        self.identify.setVisible(not study.patient.known)
         self._confirm.setVisible(study.conclusion_is_stale)
         if not self.view.pages.sizes:
             self.status.say("Preparing the report…", "muted")
@@ -262,13 +268,13 @@ class ReportDialog(QDialog):
         for box in (self.conclusion, self.indication):
             box.setReadOnly(locked or bool(self._editor.read_only))
             set_role(box, "kept" * box.isReadOnly())
-        self._redraft.setEnabled(not locked)
+        self._redraft.setVisible(not locked and self._editor.study.conclusion is not None)
         self.amend_button.setVisible(locked)
         self.sign_button.setVisible(not locked)
 
     def _hear(self, text: str, is_problem: bool) -> None:
         """Repeat what the window says, since this dialog hides it."""
-        self.news.say(text, "alarm" if is_problem else "good")
+        self.news.say(text, "alarm" if is_problem else "inset")
 
 
 def _to_do(reasons: list[str]) -> str:

@@ -21,8 +21,8 @@ from PySide6.QtWidgets import (
 from sonocor.study.patients import Patient
 from sonocor.study.worklist import DRAFT, READY, SIGNED, STATUS_NAMES, UNREVIEWED, Exam
 from sonocor_desktop import theme
-from sonocor_desktop.widgets.panels import button, column, label
-from sonocor_desktop.widgets.table import ENTER, Keys
+from sonocor_desktop.widgets.panels import ENTER, button, column, label
+from sonocor_desktop.widgets.table import Keys
 
 if TYPE_CHECKING:
     from sonocor.study.store import Store

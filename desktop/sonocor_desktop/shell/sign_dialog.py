@@ -8,10 +8,10 @@ from sonocor.report.compose import report_pdf
 from sonocor.study.settings import Letterhead
 from sonocor.study.signing import Signature
 from sonocor.study.study import Study
-from sonocor_desktop.desk.questions import patient_card
 from sonocor_desktop.shell.operators import SignerFields
 from sonocor_desktop.shell.preview import Preview
 from sonocor_desktop.widgets.form_dialog import FormDialog
+from sonocor_desktop.widgets.patient_card import PatientCard
 from sonocor_desktop.workspace import Host
 
 
@@ -20,7 +20,7 @@ class SignDialog(FormDialog):
         note = "This freezes the report. A later change makes an amended one, and both are kept."
         super().__init__(parent, "Sign the report", "Sign", note)
         self._host, self._preview = host, preview
-        self.form.addRow(patient_card(preview.studies[0].patient))
+        self.form.addRow(PatientCard(preview.studies[0].patient))
         self.signer = SignerFields(self, host.store)
         self.signer.password.setFocus()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import (
     QAbstractButton,
     QDialog,
@@ -189,6 +189,7 @@ class ListDialog(FormDialog):
         if self.body.indexOf(self.rows) < 0:  # it joins last, so that Tab reaches the form first
             self.body.insertWidget(1, self.rows, 1)
         super().setVisible(visible)
+        QTimer.singleShot(0, self, self._spell_out)  # once the columns have their widths
 
     def _spell_out(self) -> None:
         last = self.rows.columnCount() - 1

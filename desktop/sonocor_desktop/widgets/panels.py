@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEvent, QStandardPaths, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QDialog,
@@ -31,6 +31,9 @@ from sonocor.core.outputs import check_chosen
 
 STRETCH = None
 """In a row or column, the gap that takes up spare room."""
+
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_TABBING = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -100,8 +103,25 @@ class TextBox(QPlainTextEdit):
             super().keyPressEvent(event)
 
 
+class _Button(QPushButton):
+    """Enter presses it if it was reached with Tab. After a click, Enter keeps its usual job."""
+
+    _tabbed_to = False
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if event.reason() != Qt.FocusReason.ActiveWindowFocusReason:
+            self._tabbed_to = event.reason() in _TABBING
+        super().focusInEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._tabbed_to and event.key() in ENTER:
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(text: str, slot: Callable[[], object], role: str = "") -> QPushButton:
-    widget = QPushButton(text, autoDefault=False)
+    widget = _Button(text, autoDefault=False)
     widget.setProperty("role", role)
     widget.clicked.connect(lambda: slot())
     return widget

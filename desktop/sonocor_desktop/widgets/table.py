@@ -7,14 +7,16 @@ from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from sonocor_desktop import theme
+from sonocor_desktop.widgets.panels import ENTER
 
 _WIDEST_COLUMN = 300
-ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-"""On macOS, Qt's own lists open nothing with these."""
 
 
 class Keys(QObject):
-    """Calls `slot` for these keys while `widget` has the focus, ahead of any shortcut."""
+    """Calls `slot` for these keys while `widget` has the focus, ahead of any shortcut.
+
+    A list needs it for Enter, which opens nothing in Qt's own lists on macOS.
+    """
 
     def __init__(self, widget: QWidget, keys: Sequence[Qt.Key], slot: Callable[[], object]) -> None:
         super().__init__(widget)

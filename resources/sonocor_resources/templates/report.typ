@@ -163,7 +163,7 @@
   let widths = range(it.header.len()).map(x => {
     let lines = (it.header, ..it.rows).map(row => row.at(x)).join("\n").split("\n")
     let longest = calc.max(..lines.map(line => line.clusters().len()))
-    if x < it.text_columns and longest <= 32 { auto } else { (calc.min(longest, 60) + 3) * 1fr }
+    if x < it.text_columns and longest <= 32 { auto } else { (calc.clamp(longest, 6, 60) + 3) * 1fr }
   })
   if widths.all(width => width == auto) { (..widths.slice(1), 1fr) } else { widths }
 }
