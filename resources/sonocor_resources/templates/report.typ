@@ -137,15 +137,19 @@
   )
 })
 
-#let details(items) = grid(
-  columns: (1fr,) * 4,
-  column-gutter: 4mm,
-  row-gutter: 2.4mm,
-  ..items.map(((name, value)) => grid.cell(
-    colspan: if value.clusters().len() > 56 { 4 } else { 1 },
-    stack(spacing: 1.2mm, small(name), directed(value)),
-  )),
-)
+// Long values come first, each on a row of its own.
+#let details(items) = {
+  let span(item) = if item.at(1).clusters().len() > 56 { 4 } else { 1 }
+  grid(
+    columns: (1fr,) * 4,
+    column-gutter: 4mm,
+    row-gutter: 2.4mm,
+    ..items.sorted(key: item => -span(item)).map(item => grid.cell(
+      colspan: span(item),
+      stack(spacing: 1.2mm, small(item.at(0)), directed(item.at(1))),
+    )),
+  )
+}
 
 #let answers(items) = block(breakable: false, above: 4mm, grid(
   columns: (auto, 1fr),
@@ -163,7 +167,7 @@
   let widths = range(it.header.len()).map(x => {
     let lines = (it.header, ..it.rows).map(row => row.at(x)).join("\n").split("\n")
     let longest = calc.max(..lines.map(line => line.clusters().len()))
-    if x < it.text_columns and longest <= 32 { auto } else { (calc.clamp(longest, 6, 60) + 3) * 1fr }
+    if x < it.text_columns and longest <= 36 { auto } else { (calc.clamp(longest, 6, 60) + 3) * 1fr }
   })
   if widths.all(width => width == auto) { (..widths.slice(1), 1fr) } else { widths }
 }

@@ -7,7 +7,7 @@ import pytest
 
 from sonocor import NOT_A_DEVICE
 from sonocor.core.errors import SonocorError
-from sonocor.report.blocks import Facts, Paragraph, Section, Table
+from sonocor.report.blocks import Details, Facts, Paragraph, Section, Table
 from sonocor.report.compose import report_pdf
 from sonocor.report.pdf import Document, MissingFont, render
 from sonocor.report.svg import Canvas
@@ -114,6 +114,13 @@ def test_the_letterhead_tops_the_first_page_and_a_long_signature_stays_printable
 def test_long_cells_share_a_table_without_leaving_the_paper():
     table = Table(("Time", "Entry", "Then"), (("10:00", "dizzy " * 60, "sinus rhythm 70"),), 3)
     assert "sinus rhythm 70" in page_texts(render(document(table)))[0]
+
+
+def test_long_details_get_the_whole_width_wherever_they_stand():
+    long = " ".join(["palpitations"] * 7)
+    items = tuple(zip("abcde", ("one", "two", long, long, "three"), strict=True))
+    (text,) = page_texts(render(document(Details(items))))
+    assert (text.count(long), "one two three" in text) == (2, True)
 
 
 def test_two_patients_never_share_a_report(study):
