@@ -17,9 +17,10 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from sonocor.core.origin import Identity
-from sonocor.storage.schema import exams
+from sonocor.storage.schema import exams, patients
 from sonocor.study.store import Store
-from sonocor.study.store.patients import insert_patient
+from sonocor.study.store.rows import patient_row
+from sonocor.study.store.search import endings
 from sonocor_desktop.main import application
 from sonocor_desktop.shell.sidebar import Sidebar
 from support import postgres
@@ -32,7 +33,9 @@ SEARCHES = (
     ("The bin", "", "Bin"),
     ("One letter", "a", "All exams"),
     ("Two letters", "ab", "All exams"),
+    ("Two common words", "ab cd", "All exams"),
     ("Part of a name", "eedl", "All exams"),
+    ("The start of an ID", "p001", "All exams"),
     ("An ID", "p001234", "All exams"),
     ("A date", "3.2.2016", "All exams"),
     ("No match", "nobody at all", "All exams"),
@@ -49,11 +52,22 @@ def fill(store, count):
         what = {"kind": "ecg", "name": "Holter, 24 h", "day": day, "status": status}
         return own | what | {"patient": number % people + 1}
 
+    def patient(number):
+        name = " ".join("".join(chance.choices(string.ascii_lowercase, k=7)) for _ in "ab")
+        born = date(1930, 1, 1) + timedelta(days=chance.randrange(25_000))
+        whose = Identity("Needle" if number == 7 else name, f"P{number:06}", born)
+        return patient_row(whose) | {"key": number + 1}
+
+    rows = list(map(patient, range(people)))
+    words = sorted((ending, row["key"]) for row in rows for ending in endings(row["search"]))
     with store.database.writing() as db:
-        for number in range(people):
-            name = " ".join("".join(chance.choices(string.ascii_lowercase, k=7)) for _ in "ab")
-            born = date(1930, 1, 1) + timedelta(days=chance.randrange(25_000))
-            insert_patient(db, Identity("Needle" if number == 7 else name, f"P{number:06}", born))
+        db.execute(patients.insert(), rows)
+        cursor = db.connection.cursor()
+        if store.address:
+            with cursor.copy("COPY word_endings (ending, patient) FROM STDIN") as copy:
+                copy.write("".join(f"{ending}\t{key}\n" for ending, key in words))
+        else:
+            cursor.executemany("INSERT INTO word_endings (ending, patient) VALUES (?, ?)", words)
         for first in range(0, count, 5000):
             db.execute(exams.insert(), [exam(number) for number in range(first, first + 5000)])
         if store.address:  # as the server does by itself within a minute

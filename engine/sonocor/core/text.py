@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
 _DIRECTION_CONTROLS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
@@ -26,6 +27,11 @@ def legible(text: str) -> str:
 def printable(text: str) -> str:
     """Legible, with a space for each control character, which a terminal obeys and XML refuses."""
     return "".join(c if c.isprintable() or c in _JOINERS else " " for c in legible(text))
+
+
+def listed(items: Sequence[str], last: str = "and") -> str:
+    """Such as "name, ID and sex"."""
+    return f" {last} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
 def portable_name(name: str) -> str:

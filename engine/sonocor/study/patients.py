@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import Identity
+from sonocor.core.text import listed
 
 _PLAIN_LETTERS = str.maketrans("ıłøđ", "ilod")
 
@@ -60,7 +61,7 @@ def differences(one: Identity, other: Identity) -> list[str]:
 def objection(named: Identity, patient: Identity) -> str | None:
     """Why a person should look before a file that names one patient is filed under another."""
     if clashes := differences(named, patient):
-        return f"They differ in {' and '.join(clashes)}."
+        return f"They differ in {listed(clashes)}."
     return "That patient is not identified." if named.known and not patient.known else None
 
 

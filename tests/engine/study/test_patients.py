@@ -143,3 +143,14 @@ def test_a_trend_has_a_value_for_each_visit(store, editor, tmp_path):
     earlier.apply(clinic.outline(earlier.study.source, 10))
     trend = store.worklist.trend(editor.study.patient_key, "area_mm2")
     assert trend == {"Left ICA": {date(2025, 1, 1): pytest.approx(1), clinic.DAY: pytest.approx(4)}}
+
+
+@pytest.mark.parametrize("few", [2, 2000])
+def test_search_finds_what_reading_every_name_would(store, monkeypatch, few):
+    monkeypatch.setattr("sonocor.study.store.search._FEW", few)
+    names = [f"{given} {family}" for given in ("Ann", "Anna", "Jo") for family in ("Mann", "Li")]
+    people = [store.patients.add(Identity(name, f"H{n:014}")) for n, name in enumerate(names, 1)]
+    for text in ("an", "ann li", "jo mann", "n a", "h00000000000003", "0000000000", "li 4", "z a"):
+        held = {each: f"{each.identity.name} {each.identity.patient_id}".lower() for each in people}
+        expected = {each for each in people if all(word in held[each] for word in text.split())}
+        assert set(store.patients.search(text)) == expected

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, exists, select
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import Identity
+from sonocor.core.text import listed
 from sonocor.storage.database import Database
 from sonocor.storage.memory import remembered
 from sonocor.storage.schema import contents, exams, inbox, patients, signatures, studies
@@ -137,7 +138,7 @@ def matching(
     if len(fitting) > 1:
         raise PatientInDoubt(f"{len(fitting)} patients have the ID {named.patient_id}.", fitting)
     if holders and not fitting:
-        what = " and ".join(dict.fromkeys(clash for each in holders for clash in clashes[each]))
+        what = listed([*dict.fromkeys(clash for each in holders for clash in clashes[each])])
         raise PatientInDoubt(f"The ID is on file, but with another {what}.", holders)
     return next(iter(fitting), None)
 
