@@ -20,9 +20,11 @@ from sonocor.formats.image import read_image
 from sonocor.plaque.published import features
 from sonocor.plaque.published.methods import PROFILE
 from sonocor.plaque.published.redrawing import redrawn
+from sonocor.training import plaque_simulator as simulator
 from sonocor.training.simulated_cases import simulated_plaques
 from support import models_outlines as outlines
 from support.models_cases import PROVENANCE, TOY, Reading, readings
+from support.plaque_files import picture
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +120,16 @@ def test_a_redrawn_outline_is_another_but_covers_the_same_plaque():
     patch = simulated_plaques(1, seed=2)[0].case
     other = redrawn(patch, np.random.default_rng(0)).inside
     assert 0.8 < np.sum(other & patch.inside) / np.sum(other | patch.inside) < 0.98
+
+
+def test_the_border_is_as_sharp_at_any_zoom():
+    made = simulator.simulate(simulator.FIBROUS, simulator.Scan())
+    sharpness = []
+    for zoom in (1, 2):
+        image = picture(np.kron(made.pixels, np.ones((zoom, zoom), np.uint8)), 0.05 / zoom)
+        patch = outlines.patch(image, (np.array(made.roi.outline) + 0.5) * zoom - 0.5)
+        sharpness.append(features.measure(patch, ("border_above",)))
+    assert sharpness[1] == pytest.approx(sharpness[0], abs=0.15)
 
 
 def test_what_colour_flow_covers_changes_no_feature():

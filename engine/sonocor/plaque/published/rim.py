@@ -10,6 +10,7 @@ import numpy as np
 
 from sonocor.plaque.patch import Patch
 from sonocor.plaque.ribbon import best_path
+from sonocor.plaque.texture import PX_PER_MM
 
 Measures = dict[str, float]
 
@@ -91,7 +92,9 @@ def greys_across(patch: Patch, ellipse: Ellipse) -> Measures:
 def border_in_the_image(patch: Patch, ellipse: Ellipse) -> Measures:
     """The smooth line near the ellipse across which the echo rises most: where it runs, how sharp
     it is, and how much of the sharpest rise on each ray it takes in."""
-    slopes = np.gradient(_blurred_echoes(patch, _FINE_BLUR_PX))
+    # Blur and slopes are in pixels of the standard density, where there is a scale.
+    step = PX_PER_MM * np.sqrt(np.prod(patch.mm_per_px)) if patch.mm_per_px else 1.0
+    slopes = np.gradient(_blurred_echoes(patch, _FINE_BLUR_PX / step), step)
     slopes = np.array([ellipse.read(slope, _FINE_RADII, "constant") for slope in slopes])
     normals = np.linalg.solve(ellipse.stretch, _DIRECTIONS)
     rises = (slopes * (normals / np.hypot(*normals))[:, None]).sum(axis=0)[_BORDER]
