@@ -15,7 +15,6 @@ from sonocor.cli.common import (
     print_json,
     write_pdf,
 )
-from sonocor.core.errors import SonocorError
 
 
 def command(
@@ -46,19 +45,13 @@ def command(
 
     from sonocor.formats.image import read_image
     from sonocor.plaque import edits, wording
-    from sonocor.plaque.calibration import Calibration, GreyReferences
+    from sonocor.plaque.calibration import Calibration
     from sonocor.plaque.state import PlaqueState
     from sonocor.study.study import Study
 
     def analyse(path: Path) -> None:
-        if (blood is None) != (adventitia is None):
-            raise SonocorError("--blood and --adventitia must be given together")
+        calibration = Calibration.given(mm_per_px, blood, adventitia)
         check_pdf(pdf, path, roi)
-        references = (
-            None if blood is None or adventitia is None else GreyReferences(blood, adventitia)
-        )
-        calibration = Calibration(mm_per_px, references=references)
-        calibration.check()
         source = read_image(path)
         plaques = edits.read_plaques(source, roi)
         if frame is not None:

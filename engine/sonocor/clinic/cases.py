@@ -15,7 +15,7 @@ from sonocor.formats.image import Image, read_image
 from sonocor.formats.roi import Roi, as_polygon, read_rois
 from sonocor.formats.sound import Sound
 from sonocor.library.case import Box, LibraryCase
-from sonocor.plaque.calibration import Calibration, GreyReferences
+from sonocor.plaque.calibration import Calibration
 from sonocor.plaque.patch import patch_of
 from sonocor.plaque.state import PlaqueState
 
@@ -59,13 +59,7 @@ def read_plaque(path: Path, details: Details) -> Found:
     roi = _roi(image, details)
     if roi is None:
         raise InputError(path, "has no outline; a plaque needs a mask or a ROI file")
-    if (details.blood is None) != (details.adventitia is None):
-        raise InputError(path, "needs the greys of both blood and adventitia, or of neither")
-    references = None
-    if details.blood is not None and details.adventitia is not None:
-        references = GreyReferences(details.blood, details.adventitia)
-    calibration = Calibration(details.mm_per_px, references=references)
-    calibration.check()
+    calibration = Calibration.given(details.mm_per_px, details.blood, details.adventitia)
     return _plaque(image, roi, calibration)
 
 

@@ -73,7 +73,6 @@ def _mark(roi: Roi, image: Image, state: PlaqueState) -> PlaqueState:
     for wall in state.proposed_walls:
         state = edits.remove(wall.name).apply(state)
         if roi.vessel == Vessel.CCA:
-            state = edits.add(image, replace(wall, name="", side=roi.side, proposed=False)).apply(
-                state
-            )
+            accepted = replace(wall, name="", side=roi.side, proposed=False)
+            state = edits.add(image, accepted).apply(state)
     return state

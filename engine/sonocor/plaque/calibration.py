@@ -1,6 +1,7 @@
 """The size of a pixel and the grey of blood and adventitia: known, or not, but never guessed."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +52,16 @@ class Calibration:
     mm_per_px: float | None = None
     confirmed: bool = False
     references: GreyReferences | None = None
+
+    @classmethod
+    def given(cls, mm_per_px: float | None, blood: float | None, adventitia: float | None) -> Self:
+        """From what a user typed, checked."""
+        if (blood is None) != (adventitia is None):
+            raise SonocorError("The greys of blood and adventitia must be given together.")
+        greys = None if blood is None or adventitia is None else GreyReferences(blood, adventitia)
+        calibration = cls(mm_per_px, references=greys)
+        calibration.check()
+        return calibration
 
     def check(self) -> None:
         low, high = MM_PER_PX_RANGE
