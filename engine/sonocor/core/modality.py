@@ -7,11 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from sonocor.core.finding import Finding
+from sonocor.core.once import once
 from sonocor.core.origin import ExamDetails, Identity, ReadOptions
 from sonocor.core.progress import Progress
 
@@ -38,7 +38,7 @@ class Related:
     history: History = field(default_factory=lambda: History())
     what: str = ""
 
-    @cached_property
+    @once
     def state(self) -> Any:
         return self.read_state()
 
