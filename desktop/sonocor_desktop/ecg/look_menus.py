@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 from sonocor.ecg import display
 from sonocor_desktop.ecg.actions import Actions, tool_button
 from sonocor_desktop.ecg.desk import Desk
+from sonocor_desktop.widgets.panels import literal
 
 SPEEDS_MM_S = (1.0, 2.5, 5.0, 12.5, 25.0, 50.0, 100.0)
 GAINS_MM_MV = (2.5, 5.0, 10.0, 20.0, 40.0)
@@ -37,7 +38,7 @@ class LookMenus:
             actions.add(filters, each.name, partial(use_filter, each), checked=in_use)
         for lead, name in enumerate(desk.recording.leads):
             shown = partial(lambda lead: lead in desk.look.leads, lead)
-            actions.add(leads, name.replace("&", "&&"), partial(self._toggle, lead), checked=shown)
+            actions.add(leads, literal(name), partial(self._toggle, lead), checked=shown)
         actions.add(speed, "Zoom in", partial(self.zoom, 1), ["+", "="])
         actions.add(speed, "Zoom out", partial(self.zoom, -1), "-")
         actions.add(gain, "Larger", partial(self._gain_step, 1), "Ctrl+Up")

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget, QWidgetAction
 
 from sonocor.ecg.claims.topics import Topic
 from sonocor.ecg.kinds import EpisodeKind
@@ -19,6 +20,18 @@ from sonocor_desktop.widgets.panels import STRETCH, button, column, frame, label
 Answer = tuple[str, Callable[[], object]]
 
 _CARD_PX = 128
+
+
+class _NumberedMenu(QMenu):
+    """A heading, and entries that their digits choose. macOS has no mnemonics to do that."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        number = event.key() - Qt.Key.Key_0
+        if 0 < number < len(self.actions()):
+            self.close()
+            self.actions()[number].trigger()
+        else:
+            super().keyPressEvent(event)
 
 
 class ReviewPanel(QWidget):
@@ -41,7 +54,7 @@ class ReviewPanel(QWidget):
         card.setMinimumHeight(_CARD_PX)
         self.progress, self.list = label("", "heading"), Listing("To review")
         self.progress.setContentsMargins(10, 0, 6, 0)
-        self.verdicts = QMenu(self)
+        self.verdicts = _NumberedMenu(self)
         self._rows: list[Topic | None] = []
         layout = column(row(card, margin=8), self.progress, self.list, spacing=2)
         layout.setStretch(2, 1)
@@ -56,10 +69,14 @@ class ReviewPanel(QWidget):
         """Offer what else the selected strips, or all like them, could be."""
         heading, verdicts = self.flow.verdicts(group)
         self.verdicts.clear()
-        self.verdicts.addAction(heading.replace("&", "&&")).setEnabled(False)
+        title, words = QWidgetAction(self.verdicts), label(heading, "heading")
+        words.setContentsMargins(14, 5, 14, 5)
+        title.setDefaultWidget(words)
+        title.setEnabled(False)
+        self.verdicts.addAction(title)
         for number, verdict in enumerate(verdicts, 1):
             give = partial(self.flow.desk.do, partial(lambda own, _: own.edit(), verdict))
-            self.verdicts.addAction(f"&{number}  {verdict.words}", give)
+            self.verdicts.addAction(f"{number}  {verdict.words}", give)
         below = self.buttons[1 + group]
         self.verdicts.popup(below.mapToGlobal(below.rect().bottomLeft()))
 

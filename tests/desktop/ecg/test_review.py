@@ -75,7 +75,7 @@ def test_only_strips_that_were_drawn_are_accepted(window, page, keys):
 
 def test_one_strip_or_its_whole_group_is_rejected_from_the_keyboard(page, keys):
     keys("Space", "Space", "R")
-    assert page.side.review.verdicts.actions()[1].text() == "&1  Normal: label 6 beats N"
+    assert page.side.review.verdicts.actions()[1].text() == "1  Normal: label 6 beats N"
     keys("1")
     assert (v_beats(page), page.side.review.question.text()) == (16, "VT: 3 episodes")
     keys("Shift+R", "3")
