@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from sonocor.core.text import listed
 from sonocor.ecg import spans
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.similarity import BeatSpace, Matrix, beat_space
 from sonocor.ecg.state import ARTEFACT, LETTERS, PACED, Beats, EcgState, SetBy, analysers_labels
-from sonocor.ecg.wording import listed
 from sonocor.transforms.softmax import softmax
 
 FLOOR = 0.0006

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sonocor.core.text import listed
 from sonocor.ecg import facts
 from sonocor.ecg.clock import length
 from sonocor.ecg.findings import EcgFindings, findings
@@ -13,7 +14,7 @@ from sonocor.ecg.result import BeatClass
 from sonocor.ecg.rules.ectopy import beat_class
 from sonocor.ecg.state import LABEL_NAMES, EcgState, SetBy
 from sonocor.ecg.visibility import IN_AF
-from sonocor.ecg.wording import count, listed
+from sonocor.ecg.wording import count
 
 _FEW_LEADS = 3
 _DEGREES = {

@@ -1,5 +1,6 @@
 """The drafted conclusion, and the answers that head a report."""
 
+from sonocor.core.text import listed
 from sonocor.ecg import facts
 from sonocor.ecg.claims import diary
 from sonocor.ecg.claims.gravity import by_name, is_notable, reported_name
@@ -13,7 +14,7 @@ from sonocor.ecg.rules.ectopy import PATTERNS
 from sonocor.ecg.small_print import not_assessed, nouns_of
 from sonocor.ecg.state import LABEL_NAMES, PACED, EcgState
 from sonocor.ecg.visibility import IN_AF
-from sonocor.ecg.wording import count, episode_size, listed, percent, whole
+from sonocor.ecg.wording import count, episode_size, percent, whole
 
 _THROUGHOUT_PCT = 99.5
 _MOSTLY_READABLE_PCT = 90.0

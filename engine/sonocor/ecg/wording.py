@@ -29,10 +29,6 @@ def whole(value: float | None, unit: str = "") -> str:
     return UNKNOWN if value is None or np.isnan(value) else f"{value:,.0f}{unit}"
 
 
-def listed(words: list[str], last: str = "and") -> str:
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
-
-
 def episode_size(episode: Episode) -> str:
     """Such as "7 beats, 164/min" or "3.2 s"."""
     parts = []

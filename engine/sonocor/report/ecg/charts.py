@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from sonocor.core.text import listed
 from sonocor.ecg import distribution, spans
 from sonocor.ecg.clock import Clock, length
 from sonocor.ecg.display import thinned
@@ -12,7 +13,7 @@ from sonocor.ecg.findings import EcgFindings
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import COUNTED, PACED
 from sonocor.ecg.trend import Trend, time_ticks, wave_panels
-from sonocor.ecg.wording import count, listed
+from sonocor.ecg.wording import count
 from sonocor.formats.recording import EventMark
 from sonocor.report.blocks import PAGE_WIDTH_MM, Figure
 from sonocor.report.ecg.days import layers
