@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QMainWindow
 
 from sonocor.core.errors import Conflict, SonocorError, StoreError, Unreachable, explain
 from sonocor.core.origin import Identity
+from sonocor.core.progress import Progress
 from sonocor.exchange.arrivals import Request
 from sonocor.study.editor import Editor
 from sonocor.study.patients import Patient
@@ -138,15 +139,16 @@ class Desk(QMainWindow):
         self.screens.load("", lambda _: loading.page_class(name), show)
 
     def show_patient(self, key: int) -> None:
-        def load() -> Callable[[Desk, int], Page]:
-            from sonocor_desktop.desk.patient_page import PatientPage
+        def load(_: Progress) -> tuple[Callable[[Desk, int], Page], Patient]:
+            with loading.IMPORTING:
+                from sonocor_desktop.desk.patient_page import PatientPage
+            return PatientPage, self.store.patients.get(key)
 
-            return PatientPage
+        def show(loaded: tuple[Callable[[Desk, int], Page], Patient]) -> None:
+            page_class, patient = loaded
+            self.bring(page_class(self, key), patient)
 
-        def show(page_class: Callable[[Desk, int], Page]) -> None:
-            self.bring(page_class(self, key), self.store.patients.get(key))
-
-        self.screens.load("", lambda _: loading.in_turn(load), show)
+        self.screens.load("", load, show)
 
     def show_study(self, study_id: str, then: Callable[[], object] = lambda: None) -> None:
         if self.editor and self.editor.study.id == study_id:

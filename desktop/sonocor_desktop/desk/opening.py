@@ -132,7 +132,8 @@ class Opening(QObject):
         self._desk, self._events, self._meant_for, self._shown = desk, events, meant_for, behind
         self._showing: tuple[str, Page] | None = None
         self._questions: list[Waiting] = []
-        self._exam_ids: set[str] = set()
+        self._urgent: dict[str, bool] = {}
+        """Whether each exam that has been analysed is urgent."""
         self._repeats = Counter[str]()
         self._happened.connect(self._show, Qt.ConnectionType.QueuedConnection)
         # The idle loading would race the analysis's own imports.
@@ -164,7 +165,7 @@ class Opening(QObject):
                     desk.attach(study)
                 elif self._take_screen():
                     desk.show_study(study.id)
-                self._exam_ids.add(study.exam_id)
+                self._urgent[study.exam_id] = bool(event.urgent)
                 if remark:
                     desk.warn(f"{name}: {remark}")
             case Repeat(name, entry):
@@ -197,13 +198,14 @@ class Opening(QObject):
             self._desk.show_study(next((m.id for m in members if m.kind == WORKSHEET), entry.id))
 
     def _sum_up(self) -> None:
-        desk, exams = self._desk, list(self._exam_ids)
+        desk, exams = self._desk, list(self._urgent)
         if exams and self._job.stop.is_set():
             desk.warn(
                 "The import was cancelled part of the way. Open the files again for the rest."
             )
         elif len(exams) > 1:
-            desk.tell(f"{len(exams)} exams are ready.")
+            urgent = sum(self._urgent.values())
+            desk.tell(f"{len(exams)} exams are ready{f', {urgent} of them urgent' * bool(urgent)}.")
         elif exams and desk.has_store and (exam := desk.store.worklist.exam(exams[0])):
             desk.tell(f"“{exam.name}” is ready, under {exam.patient.identity.display_name}.")
 

@@ -43,15 +43,23 @@ class MessageBar(QFrame):
         if text in self.messages:
             self.messages.remove(text)
         self.messages.append(text)
+        self._show()
+
+    def withdraw(self, text: str) -> None:
+        """Take back a message that no longer holds."""
+        self.messages = [message for message in self.messages if message != text]
+        self._show()
+
+    def dismiss(self) -> None:
+        self.messages.clear()
+        self._show()
+
+    def _show(self) -> None:
         shown = [message[:_LONGEST_MESSAGE] for message in self.messages[-_MOST_MESSAGES:]]
         self._text.setText("\n".join(shown))
         self._all.setText(f"Show all {len(self.messages)}")
         self._all.setVisible(shown != self.messages)
-        self.show()
-
-    def dismiss(self) -> None:
-        self.messages.clear()
-        self.hide()
+        self.setVisible(bool(shown))
 
     def _show_all(self) -> None:
         dialog = FormDialog(self.window(), "Messages", "Dismiss them all")

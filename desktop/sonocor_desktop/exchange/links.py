@@ -98,7 +98,7 @@ class Links(QObject):
     def tell(self, event: Event) -> None:
         """Say what has arrived, from any thread. It names no one, as the screen may be locked."""
         match event:
-            case Analysed(study=study) if any(each.urgent for each in study.findings()):
+            case Analysed(urgent=urgent) if urgent:
                 self._said.emit("An urgent exam has arrived. It is at the top of All exams.", True)
             case Filed() | Analysed():
                 self._said.emit("An exam has arrived.", False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QSize, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QWindow
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
@@ -12,7 +12,16 @@ from sonocor.core.errors import explain
 from sonocor.study.operators import Credentials, Operator
 from sonocor_desktop.jobs import JobRunner
 from sonocor_desktop.shell.operators import add_operator
-from sonocor_desktop.widgets.panels import STRETCH, Notice, button, column, frame, label, row
+from sonocor_desktop.widgets.panels import (
+    STRETCH,
+    Notice,
+    button,
+    column,
+    frame,
+    label,
+    picture,
+    row,
+)
 
 if TYPE_CHECKING:
     from sonocor.study.store import Store
@@ -73,7 +82,8 @@ class LoginScreen(QWidget):
         form = QFormLayout()
         form.addRow("&Name", self.name)
         form.addRow("&Password", self.password)
-        parts = (label("Log in", "hero"), form, self.problem, row(STRETCH, self.go))
+        head = row(picture("sonocor", QSize(40, 40)), label("Log in", "hero"), STRETCH, spacing=12)
+        parts = (head, form, self.problem, row(STRETCH, self.go))
         card = frame(column(*parts, margin=24, spacing=12), "card")
         card.setFixedWidth(440)
         self.setLayout(column(STRETCH, row(STRETCH, card, STRETCH), STRETCH))

@@ -4,16 +4,16 @@ from itertools import product
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QUrl
-from PySide6.QtGui import QColor, QIcon, QImage, QTextCursor, QTextDocument, QTextTable
-from PySide6.QtWidgets import QDialog, QLabel, QListWidget, QTextBrowser, QWidget
+from PySide6.QtGui import QColor, QImage, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
 from sonocor import NOT_A_DEVICE, __version__
 from sonocor.core.files import data_folder
 from sonocor_desktop import theme
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import column, label, row
-from sonocor_resources import ICONS, MANUAL
+from sonocor_desktop.widgets.panels import STRETCH, column, label, picture, row
+from sonocor_resources import MANUAL
 
 PAGES = {
     "start": "Patients, exams and reports",
@@ -126,8 +126,7 @@ def show_about(window: Desk) -> None:
     )
     dialog = FormDialog(window, f"About Sonocor {__version__}", "Close")
     dialog.cancel.hide()
-    logo = QLabel(alignment=Qt.AlignmentFlag.AlignTop)
-    logo.setPixmap(QIcon(str(ICONS / "sonocor.svg")).pixmap(QSize(64, 64)))
+    logo = column(picture("sonocor", QSize(64, 64)), STRETCH)
     words = column(*(label(fact, wrap=True) for fact in facts), spacing=10)
     dialog.body.addLayout(about := row(logo, words, spacing=18))
     about.setStretch(1, 1)

@@ -34,7 +34,9 @@ class SharingBar(QFrame):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
-        self._count, self._renewed_at, self._looking, self._away = -1, 0.0, False, False
+        self._count, self._renewed_at, self._looking = -1, 0.0, False
+        self._away: set[str] = set()
+        """The reasons that have been given since the server went away."""
         self._exam_id: str | None = None
         self._holder: Holder | None = None
         self.text = Notice()
@@ -92,10 +94,12 @@ class SharingBar(QFrame):
         desk, back = self._desk, self._away
         changed = news.change_count != self._count and self._count >= 0
         self._count, self._exam_id, self._holder = news.change_count, news.exam_id, news.holder
-        self._away = False
+        self._away = set()
         if not desk.has_store:
             return
         self._show()
+        for reason in back:
+            desk.messages.withdraw(reason)
         if back:
             desk.tell("The clinic's database is back.")
             desk.retry_saves()
@@ -116,7 +120,7 @@ class SharingBar(QFrame):
         if not isinstance(error, SonocorError):
             raise error
         if isinstance(error, Unreachable):
-            self._away = True
+            self._away.add(str(error))
             self.text.say(f"{error} {_AWAY}", "alarm")
             self.take_over.hide()
             self.show()

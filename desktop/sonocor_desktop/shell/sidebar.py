@@ -87,6 +87,12 @@ class _Rows(QStyledItemDelegate):
         painter.restore()
 
 
+def _file_names(exams: list[Exam]) -> str:
+    """All that tells one patient with no details from the next."""
+    titles = ", ".join(exam.title for exam in exams if exam.title != exam.name)
+    return f"From {titles}" if titles else "No details"
+
+
 class Sidebar(QFrame):
     study_chosen = Signal(str)
     patient_chosen = Signal(int)
@@ -161,7 +167,7 @@ class Sidebar(QFrame):
         self.list.clear()
         for patient, exams in patients.items():
             identity = patient.identity
-            details = {_DETAIL: identity.details or "No details", _TARGET: patient.key}
+            details = {_DETAIL: identity.details or _file_names(exams), _TARGET: patient.key}
             self._add(identity.display_name, details)
             for exam in sorted(exams, key=lambda each: each.day, reverse=True):
                 opens = exam.opens_in_bin if choice == "bin" else exam.opens

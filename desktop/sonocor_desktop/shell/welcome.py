@@ -5,13 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QIcon
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLabel
 
 from sonocor import NOT_A_DEVICE
-from sonocor_desktop.widgets.panels import STRETCH, button, column, frame, label, row
+from sonocor_desktop.widgets.panels import STRETCH, button, column, frame, label, picture, row
 from sonocor_desktop.workspace import Host, Page
-from sonocor_resources import ICONS
 
 _WORKSPACES = {
     "ecg": ("ECG and Holter", "A cart's, recorder's or watch's file, from 10 seconds to 30 days"),
@@ -19,12 +18,6 @@ _WORKSPACES = {
     "plaque": ("Wall and plaque", "DICOM images and loops, PNG, JPEG, TIFF, BMP, MP4 or AVI"),
 }
 _ICONS = {"exam": "doppler"}
-
-
-def _picture(name: str, size: QSize) -> QLabel:
-    picture = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
-    picture.setPixmap(QIcon(str(ICONS / f"{name}.svg")).pixmap(size))
-    return picture
 
 
 def _centred(text: str, role: str) -> QLabel:
@@ -50,7 +43,7 @@ class Welcome(Page):
             for kind in _WORKSPACES
         }
         target = column(
-            _picture("sonocor", QSize(56, 56)),
+            picture("sonocor", QSize(56, 56)),
             _centred("Drop a recording, a picture or an exam's folder here", "hero"),
             _centred("Sonocor recognises the file and starts the analysis.", ""),
             row(
@@ -81,6 +74,6 @@ class Welcome(Page):
 
     def _card(self, kind: str) -> QFrame:
         name, formats = _WORKSPACES[kind]
-        parts = (_picture(_ICONS.get(kind, kind), QSize(216, 72)), label(name, "title"))
+        parts = (picture(_ICONS.get(kind, kind), QSize(216, 72)), label(name, "title"))
         text = label(formats, "muted", wrap=True)
         return frame(column(*parts, text, self.demo_buttons[kind], margin=16, spacing=8), "card")

@@ -5,8 +5,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QEvent, QStandardPaths, Qt
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtCore import QCoreApplication, QEvent, QSize, QStandardPaths, Qt
+from PySide6.QtGui import (
+    QAction,
+    QFocusEvent,
+    QIcon,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+)
 from PySide6.QtWidgets import (
     QBoxLayout,
     QDialog,
@@ -28,6 +36,7 @@ from PySide6.QtWidgets import (
 
 from sonocor.core.errors import InputError
 from sonocor.core.outputs import check_chosen
+from sonocor_resources import ICONS
 
 STRETCH = None
 """In a row or column, the gap that takes up spare room."""
@@ -58,6 +67,13 @@ def sentence(cause: str) -> str:
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
+    return widget
+
+
+def picture(name: str, size: QSize) -> QLabel:
+    """One of the shipped icons."""
+    widget = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+    widget.setPixmap(QIcon(str(ICONS / f"{name}.svg")).pixmap(size))
     return widget
 
 

@@ -165,7 +165,7 @@
 // A column of short text is as wide as it needs. The others share the rest by their longest line.
 #let column-widths(it) = {
   let widths = range(it.header.len()).map(x => {
-    let lines = (it.header, ..it.rows).map(row => row.at(x)).join("\n").split("\n")
+    let lines = (it.header, ..it.rows).map(row => row.at(x, default: "")).join("\n").split("\n")
     let longest = calc.max(..lines.map(line => line.clusters().len()))
     if x < it.text_columns and longest <= 36 { auto } else { (calc.clamp(longest, 6, 60) + 3) * 1fr }
   })

@@ -122,7 +122,7 @@ def test_the_first_send_asks_for_the_pacs_and_about_a_draft(
 def test_a_patient_without_an_id_of_their_own_is_not_sent(window, study):
     dicom.send_to_pacs(window, [replace(study, patient=Identity("Anonymous", "0000"))], b"", None)
     assert "Enter their own ID first" in window.messages.messages[0]
-    assert not window.jobs.running
+    assert not window.jobs.titled
 
 
 def test_the_report_dialog_saves_dicom_and_says_so(window, study, fill, settle, qtbot, tmp_path):

@@ -134,6 +134,16 @@ def test_the_window_is_built_before_any_database_library_is_loaded():
 
 
 @linux_only
+def test_the_window_writes_dates_as_the_command_line_does_in_any_language():
+    script = (
+        "import locale, sys; from sonocor_desktop.main import application; app = application();"
+        "sys.exit(locale.setlocale(locale.LC_TIME) != 'C')"
+    )
+    run = subprocess.run([sys.executable, "-c", script], env=os.environ | {"LC_ALL": "C.UTF-8"})
+    assert run.returncode == 0
+
+
+@linux_only
 def test_an_export_that_runs_out_of_room_keeps_the_old_file(tmp_path):
     import resource
 

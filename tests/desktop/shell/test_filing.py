@@ -128,6 +128,17 @@ def test_the_history_plots_each_visit(window, workspace, open_study, settle, tmp
     assert {"01 Jan 2024", "1.0", "4.0"} <= {each.text() for each in trend.findChildren(QLabel)}
 
 
+def test_a_screen_is_redrawn_with_the_history_of_its_new_date(window, workspace, settle, tmp_path):
+    path, seen = clinic.picture(tmp_path / "b.png", 1), []
+    other = clinic.stored(window.store, path, clinic.OTHER, date(2024, 1, 1)).study
+    window.store.filing.move(other.id, window.patient)
+    workspace.refresh = lambda: seen.append(len(workspace.history.earlier("plaque")))
+    window.reload()
+    workspace.amend("Date the exam", day=date(2020, 1, 1))
+    settle(window)
+    assert (seen[0], seen[-1]) == (1, 0)
+
+
 def test_an_exam_has_one_duplex_worksheet(window, workspace, settle):
     for _ in range(2):
         window.menus.additions[1].trigger()

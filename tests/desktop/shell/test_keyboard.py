@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit
 
 from sonocor_desktop.shell import filing
 from sonocor_desktop.shell.patient_dialog import PatientDialog
+from support import clinic
 
 
 def repeated(keys):
@@ -71,3 +72,24 @@ def test_text_still_in_a_field_is_saved_on_closing(window, workspace, qtbot):
     study_id = window.editor.study.id
     window.close()
     assert window.store.entry(study_id).title == "Half typed"
+
+
+def test_the_keys_stay_on_the_screen_when_the_focused_button_goes(window, workspace, qtbot):
+    window.warn("A message, with its button.")
+    dismiss = next(b for b in window.messages.findChildren(QAbstractButton) if b.isVisible())
+    dismiss.setFocus(Qt.FocusReason.TabFocusReason)
+    qtbot.keyClick(dismiss, Qt.Key.Key_Return)
+    assert window.messages.isHidden()
+    assert workspace.isAncestorOf(window.focusWidget())
+
+
+def test_an_arrival_leaves_the_cursor_on_its_exam(window, settle, qtbot, tmp_path):
+    first = clinic.stored(window.store, clinic.picture(tmp_path / "a.png")).study
+    window.sidebar.focus_search()
+    for _ in range(2):
+        qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Down)
+    clinic.stored(window.store, clinic.picture(tmp_path / "b.png", 1), clinic.OTHER)
+    window.catch_up()
+    qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Return)
+    settle(window)
+    assert window.entry.id == first.id

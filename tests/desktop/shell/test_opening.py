@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton
 
 from sonocor.core.origin import Identity
 from sonocor.study.kinds import modality
@@ -14,7 +14,7 @@ from sonocor_desktop.desk import opening
 from sonocor_desktop.shell.inbox import InboxDialog
 from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
-from sonocor_desktop.widgets.panels import Question
+from sonocor_desktop.widgets.panels import Question, TextBox
 from support import clinic, formats_files
 
 
@@ -103,6 +103,18 @@ def test_bad_files_get_messages_and_other_work_is_untouched(window, workspace, s
     assert len(window.sidebar.shown()) == 1
 
 
+def test_each_of_many_messages_can_be_read(window, answer, settle, tmp_path):
+    def read(dialog):
+        assert dialog.findChild(TextBox).toPlainText().count("gone") == 9
+        dialog.accept()
+
+    drop(window, *(tmp_path / f"gone{number}.edf" for number in range(9)))
+    settle(window)
+    answer(FormDialog, read)
+    next(b for b in window.messages.findChildren(QPushButton) if b.text() == "Show all 9").click()
+    assert window.messages.isHidden()
+
+
 def test_the_same_file_again_opens_its_study_and_mends_the_stored_copy(
     window, workspace, open_study, tmp_path
 ):
@@ -164,6 +176,10 @@ def test_a_dropped_folder_is_one_row_and_opens_on_its_worksheet(window, settle, 
     assert window.editor.study.kind == "duplex"
     assert window.sidebar.list.item(1).text() == "Carotid duplex"
     assert len(window.editor.study.history.same_exam("plaque")) == 3
+    assert window.remark.text() == "“Carotid duplex” is ready, under 55."
+    drop(window, tmp_path / "export")
+    settle(window)
+    assert window.remark.text().startswith("3 files are already stored")
 
 
 def test_a_named_file_does_not_slip_into_an_unidentified_visit(
@@ -215,7 +231,14 @@ def test_a_known_id_joins_its_patient_unless_the_name_differs(
 def test_a_missing_sampling_rate_is_asked_for_and_remembered(window, answer, open_study, tmp_path):
     beats = np.exp(-(((np.arange(3000) % 250 - 100) / 4.0) ** 2))
     np.savetxt(tmp_path / "ecg.csv", beats, header="ECG (mV)", comments="", fmt="%.4f")
-    answer(FormDialog, lambda d: (d.findChild(QLineEdit).setText("250 Hz"), d.accept()))
+
+    def give_rate(dialog):
+        assert window.job_status.isHidden()
+        for typed in ("inf", "250 Hz"):
+            dialog.findChild(QLineEdit).setText(typed)
+            dialog.accept()
+
+    answer(FormDialog, give_rate)
     study = open_study(tmp_path / "ecg.csv").editor.study
     assert window.store.load(study.id).source.duration_s == 12
 

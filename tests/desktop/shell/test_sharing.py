@@ -151,6 +151,8 @@ def test_edits_made_while_the_server_is_away_are_saved_when_it_is_back(
             window.page.edit(clinic.outline(window.page.source, size))
             qtbot.waitUntil(lambda: window.saved.text() == "NOT SAVED", **PATIENCE)
         qtbot.waitUntil(lambda: "cannot be reached" in window.sharing.text.text(), **PATIENCE)
+        window.show_patient(window.patient.key)
+        qtbot.waitUntil(lambda: bool(window.messages.messages), **PATIENCE)
     finally:
         postgres.start()
     qtbot.waitUntil(lambda: window.saved.text() == "Saved", **PATIENCE)
