@@ -1,11 +1,12 @@
 """Everything that follows from a study's beats and stretches. Screen, PDF and JSON format this."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sonocor.core.once import once
 from sonocor.ecg import hrv, spans
 from sonocor.ecg.episodes import Episode, Episodes
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
@@ -33,19 +34,19 @@ class EcgFindings:
     depends_on: tuple[object, ...]
     state: EcgState = field(compare=False)
 
-    @cached_property
+    @once
     def rhythm(self) -> BeatSeries:
         return BeatSeries.of(self.state)
 
-    @cached_property
+    @once
     def p_waves(self) -> Atria:
         return Atria.of(self.state, self.rhythm)
 
-    @cached_property
+    @once
     def episodes(self) -> dict[EpisodeKind, Episodes]:
         return find_episodes(self.state, self.p_waves)
 
-    @cached_property
+    @once
     def counts(self) -> dict[int, int]:
         """By each label in `COUNTED`: here Q is unclassified, and `PACED` is apart."""
         return {label: int(np.count_nonzero(self.rhythm.labels == int(label))) for label in COUNTED}
@@ -58,7 +59,7 @@ class EcgFindings:
     def readable_pct(self) -> float:
         return 100 * self.rhythm.readable_s / (self.state.duration_s or 1)
 
-    @cached_property
+    @once
     def visibility(self) -> Visibility:
         return Visibility(self.state, self.rhythm, self.p_waves, self.wave_trend)
 
@@ -67,7 +68,7 @@ class EcgFindings:
         """To judge the rhythm by."""
         return self.visibility.hides_everything == TOO_FEW_BEATS
 
-    @cached_property
+    @once
     def unassessed(self) -> dict[EpisodeKind, str]:
         """Why each of these kinds, of which there is no episode, must not be denied."""
         absent = (kind for kind in EpisodeKind if kind.is_detected and not len(self.episodes[kind]))
@@ -111,11 +112,11 @@ class EcgFindings:
         runs = self.episodes[kind]
         return runs.where(~runs.are(None))
 
-    @cached_property
+    @once
     def not_sinus(self) -> spans.Rows:
         return spans.merged(*(self.episodes[kind].rows for kind in kinds_with(Trait.NO_HRV)))
 
-    @cached_property
+    @once
     def hrv_withheld(self) -> EpisodeKind | None:
         """The chief of the rhythms that take half the time, or leave under five minutes."""
         lost_s = spans.total_s(self.not_sinus)
@@ -123,39 +124,39 @@ class EcgFindings:
             return None
         return max(kinds_with(Trait.NO_HRV), key=lambda kind: self.episodes[kind].total_s)
 
-    @cached_property
+    @once
     def nn(self) -> NDArray[np.bool_]:
         blocked = self.episodes[EpisodeKind.BLOCKED_EARLY_P].rows
         left_out = spans.merged(self.not_sinus, blocked)
         return hrv.nn_intervals(self.rhythm, left_out, self.state.criteria.pause_s)
 
-    @cached_property
+    @once
     def variability(self) -> hrv.Hrv | None:
         return None if self.hrv_withheld else hrv.time_domain(self.rhythm, self.nn)
 
-    @cached_property
+    @once
     def spectrum(self) -> hrv.HrvSpectrum | None:
         return None if self.hrv_withheld else hrv.spectrum(self.rhythm, self.nn)
 
-    @cached_property
+    @once
     def spikes_s(self) -> NDArray[np.float64]:
         """The times of the pacing spikes."""
         return self.state.analysis.spikes / self.state.fs_hz
 
-    @cached_property
+    @once
     def wave_trend(self) -> WaveTrend | None:
         return reviewed_trend(self.state, self.rhythm, self.episodes)
 
-    @cached_property
+    @once
     def trend(self) -> Trend:
         step_s = round_step_s(max(self.state.duration_s / _TREND_BINS, 2))
         return trend(self.rhythm, step_s, self.state.clock.offset_s)
 
-    @cached_property
+    @once
     def hourly(self) -> Trend:
         return trend(self.rhythm, 3600, self.state.clock.offset_s)
 
-    @cached_property
+    @once
     def urgent(self) -> tuple[Episode, ...]:
         """Gravest kind first, and worst first in each."""
         groups = (episodes.where(episodes.urgent) for episodes in self.episodes.values())

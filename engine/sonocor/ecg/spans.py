@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sonocor.ecg.result import Span
+from sonocor.transforms.runs import runs
 
 Rows = NDArray[np.float64]
 
@@ -78,6 +79,5 @@ def total_s(rows: Rows) -> float:
 
 def runs_of(flags: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Where each run of true values starts, and where it stops (one past its last)."""
-    padded = np.concatenate([[False], flags, [False]])
-    changes = np.flatnonzero(padded[1:] != padded[:-1])
-    return changes[::2], changes[1::2]
+    starts, stops = runs(flags).T
+    return starts, stops

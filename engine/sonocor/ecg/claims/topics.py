@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
+from sonocor.core.once import once
 from sonocor.ecg.claims import examples
 from sonocor.ecg.claims.claim import Claim, Printing, example, has_edges
 from sonocor.ecg.claims.gravity import by_name, is_notable
@@ -46,7 +47,7 @@ class Topic:
             return count(len(self.episodes), "episode")
         return count(len(self.claims), "strip")
 
-    @cached_property
+    @once
     def urgent_marks(self) -> tuple[Seen, ...]:
         return tuple(map(as_seen, self.episodes or ())) if self.urgent else ()
 
@@ -64,7 +65,7 @@ class Topic:
             return self.claims[at]
         return example(self.episodes[self._others[at - len(self.claims)]])
 
-    @cached_property
+    @once
     def _others(self) -> list[int]:
         """A few from across the recording fill the first page, and the rest come worst first."""
         if self.episodes is None:

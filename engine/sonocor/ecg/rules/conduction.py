@@ -6,11 +6,11 @@ only if it keeps step with its neighbours, and third-degree block is judged over
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sonocor.core.once import once
 from sonocor.ecg import spans
 from sonocor.ecg.episodes import Episodes
 from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait
@@ -63,7 +63,7 @@ class Atria:
         times_s = times_s[~spans.contains(hidden, times_s)]
         return cls(times_s, np.searchsorted(rhythm.times_s, times_s + LEAD_S[0]), rhythm)
 
-    @cached_property
+    @once
     def lead_s(self) -> Times:
         """For each beat, the time since the last P wave since the beat before; NaN if none."""
         lead_s = np.full(len(self.rhythm.times_s) + 1, np.nan)
@@ -72,18 +72,18 @@ class Atria:
         lead_s[beats] = np.append(self.rhythm.times_s, np.nan)[beats] - self.times_s[last]
         return lead_s[:-1]
 
-    @cached_property
+    @once
     def followed(self) -> Flags:
         """Which P waves are the last before a beat, and close enough to have caused it."""
         last = np.diff(self.before, append=-1) != 0
         return last & (np.append(self.lead_s, np.nan)[self.before] <= LEAD_S[1])
 
-    @cached_property
+    @once
     def conducted(self) -> Flags:
         ventricular = np.append(self.rhythm.labels == BeatClass.V.value, False)[self.before]
         return self.followed & ~ventricular & ~spans.contains(self.dissociated, self.times_s)
 
-    @cached_property
+    @once
     def dissociated(self) -> spans.Rows:
         """Where a slow, regular rhythm goes on with no fixed tie to faster, regular P waves."""
         rhythm, counts = self.rhythm, np.bincount(self.before, minlength=len(self.lead_s) + 1)[1:-1]
@@ -126,12 +126,12 @@ class Atria:
         marching = steady[stop] - steady[first] >= _MOSTLY * (stop - first)
         return (escaping.mean(axis=1) > _MOSTLY) & marching & ~tied
 
-    @cached_property
+    @once
     def _pp_s(self) -> Times:
         """The interval before each P wave, and then a NaN for the one after the last."""
         return np.diff(self.times_s, prepend=np.nan, append=np.nan)
 
-    @cached_property
+    @once
     def _in_step(self) -> Flags:
         """Whether a P wave's two intervals are alike, allowing for one hidden P wave in either."""
         ratio = np.abs(np.log(self._pp_s[1:] / self._pp_s[:-1]))
@@ -145,7 +145,7 @@ class Atria:
         known = np.count_nonzero(~np.isnan(pp_s), axis=1)
         return self._pp_s[waves], self._pp_s[waves + 1], pp_s[np.arange(len(waves)), known // 2]
 
-    @cached_property
+    @once
     def _unanswered(self) -> NDArray[np.intp]:
         """The P waves with no QRS of their own, between two beats that are not ectopic."""
         rhythm = self.rhythm
@@ -154,7 +154,7 @@ class Atria:
         waves = np.flatnonzero(~self.followed & plain[self.before])
         return waves[~spans.contains(self.dissociated, self.times_s[waves])]
 
-    @cached_property
+    @once
     def blocked(self) -> NDArray[np.intp]:
         """The sinus P waves that came on time and were not conducted."""
         waves = self._unanswered
@@ -171,7 +171,7 @@ class Atria:
         led &= ~after_early_beat | (self._pp_s[waves - 1] >= _ALONE * before_s)
         return waves[on_time & in_step & sinus & led]
 
-    @cached_property
+    @once
     def blocked_early(self) -> NDArray[np.intp]:
         """The P waves that came too early to be conducted, and then delayed the next."""
         waves = self._unanswered
