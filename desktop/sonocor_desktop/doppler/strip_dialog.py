@@ -13,6 +13,7 @@ from sonocor.doppler.edits import check_probe
 from sonocor.doppler.state import DopplerState
 from sonocor.formats.image import Image, Unit
 from sonocor.screen.model import SpectrumBox
+from sonocor.screen.reading import last_frame
 from sonocor_desktop.doppler.fields import Choice, NumberField
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from sonocor_desktop.widgets.image_view import ImageView
@@ -64,7 +65,7 @@ class Guides(ImageView):
         self._held: str | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Lines on the picture")
-        self.show_pixels(picture.shown_frame(image), image.pixel_aspect)
+        self.show_pixels(last_frame(image), image.pixel_aspect)
 
     def ends(self, name: str) -> list[tuple[float, float]]:
         """The box's edges end at its corners, and the other lines cross the whole picture."""

@@ -13,7 +13,7 @@ from sonocor.core.classification import Classification
 from sonocor.core.edit import Edit
 from sonocor.core.errors import SonocorError
 from sonocor.core.progress import Progress
-from sonocor.doppler import display, edits, picture
+from sonocor.doppler import display, edits
 from sonocor.doppler.analysis import Source, sonogram
 from sonocor.doppler.edits import DopplerEdit
 from sonocor.doppler.modality import classifier_case, classify, has_classifier
@@ -23,6 +23,7 @@ from sonocor.doppler.sonogram import Sonogram
 from sonocor.doppler.state import DopplerState, Tracing
 from sonocor.formats.image import Image
 from sonocor.formats.sound import Sound
+from sonocor.screen.reading import last_frame
 from sonocor_desktop.doppler.beat_table import BeatTable
 from sonocor_desktop.doppler.commands import Commands, Handlers
 from sonocor_desktop.doppler.controls import Controls
@@ -69,7 +70,7 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
         self._lay_out()
         self._connect()
         if isinstance(source, Image):
-            self.original.show_pixels(picture.shown_frame(source), source.pixel_aspect)
+            self.original.show_pixels(last_frame(source), source.pixel_aspect)
         self.refresh()
 
     def refresh(self) -> None:

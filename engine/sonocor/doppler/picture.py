@@ -5,27 +5,21 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sonocor.core.errors import SonocorError
 from sonocor.doppler.overlays import levels, without_overlays
 from sonocor.doppler.sonogram import HOP_S, Sonogram
 from sonocor.formats.image import Image, Region, Unit, to_grey
-from sonocor.screen.model import SpectrumBox
+from sonocor.screen.model import FULL_SCALE, SpectrumBox
+from sonocor.screen.reading import last_frame
 
 SPAN_DB = 30.0
 """What black to white is taken to span. Pictures do not say, and the edge barely depends on it."""
 _UNITS = {Unit.CM_PER_S.value: "cm/s", Unit.HERTZ.value: "Hz"}
-_FULL_SCALE = {"cm/s": (10, 3000), "Hz": (300, 100_000)}
 _DURATION_S = (0.3, 120)
 _SWEEPING = 0b10000
 """The bit of DICOM's Region Flags that is set for a display that sweeps, or starts by sweeping."""
 _BASELINE_GREYS, _BASELINE_LEAD = 20, 3
-
-
-def shown_frame(image: Image) -> NDArray[np.uint8]:
-    """The last frame of a loop, in which the sweep has drawn the most."""
-    return image.frame(image.frame_count - 1)
 
 
 def spectral_region(image: Image) -> Region | None:
@@ -78,7 +72,7 @@ def _reference_origin(image: Image, strip: SpectrumBox, zero_y: float) -> tuple[
     corner = strip.left, strip.top
     if not strip.top or not strip.top <= zero_y < strip.bottom or strip.right <= strip.left:
         return corner
-    grey = to_grey(shown_frame(image)[strip.top : strip.bottom, strip.left : strip.right])
+    grey = to_grey(last_frame(image)[strip.top : strip.bottom, strip.left : strip.right])
     usual = np.median(grey, axis=1)
 
     def step_at(row: float) -> float:
@@ -118,7 +112,7 @@ def check_strip(image: Image, strip: SpectrumBox) -> None:
     if not strip.top - height / 2 <= strip.baseline_y <= strip.bottom + height / 2:
         raise SonocorError("The baseline must lie in the strip, or near it.")
     for span, (low, high), unit in (
-        (height * strip.per_pixel, _FULL_SCALE[strip.unit], strip.unit),
+        (height * strip.per_pixel, FULL_SCALE[strip.unit], strip.unit),
         (width * strip.seconds_per_pixel, _DURATION_S, "s"),
     ):
         if not low <= span <= high:
@@ -131,7 +125,7 @@ def sonogram_of(image: Image, strip: SpectrumBox, *, cleaned: bool) -> Sonogram:
     put in the order of time."""
     from PIL import Image as Pillow
 
-    pixels = shown_frame(image)[strip.top : strip.bottom, strip.left : strip.right]
+    pixels = last_frame(image)[strip.top : strip.bottom, strip.left : strip.right]
     if strip.seam_x is not None:
         pixels = np.roll(pixels, strip.left - strip.seam_x, axis=1)
     grey = to_grey(pixels).astype(np.float32)

@@ -63,7 +63,8 @@ def _first_page(exam: DuplexExam) -> Iterator[Block]:
 def _under(exam: DuplexExam, side: Side) -> str:
     ica = exam.shown_for(Site(side, Vessel.ICA))
     measured = f"{wording.velocities(exam, ica)} cm/s" if ica.psv_cm_s else ""
-    return ", ".join(filter(None, (measured, wording.basis(exam, side))))
+    ratio = f"ICA/CCA {wording.ratio(exam, side)}" if exam.results[side].ratio else ""
+    return ", ".join(filter(None, (measured, ratio, wording.basis(exam, side))))
 
 
 def _velocities(exam: DuplexExam) -> Table:
@@ -119,7 +120,7 @@ def _observations(exam: DuplexExam) -> Table:
     ):
         if any(values):
             rows.append((name, *(value or UNKNOWN for value in values)))
-    return Table(("", *Side), tuple(rows), text_columns=1)
+    return Table(("", *Side), tuple(rows), text_columns=3)
 
 
 def _figure(value: float | None, unit: str) -> str:

@@ -7,6 +7,8 @@ from sonocor.core.anatomy import Segment, Side, Site, Vessel, View
 
 PSV_RANGE_CM_S = (5.0, 900.0)
 """Outside this, a PSV was misread or mistyped."""
+FULL_SCALE = {"cm/s": (10, 3000), "Hz": (300, 100_000)}
+"""The least and the most that a spectrum spans from top to bottom."""
 
 
 class Sort(StrEnum):

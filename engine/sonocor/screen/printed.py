@@ -1,5 +1,6 @@
 """The measurements that a scanner printed on its picture."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -65,8 +66,8 @@ def printed_in(lines: Sequence[Line]) -> Printed:
             found[name].append(value)
     psv, psv_doubt = _velocity(found["psv"], "PSV")
     edv, edv_doubt = _velocity(found["edv"], "EDV")
-    if psv is not None and edv is not None and psv < 0:
-        edv = -edv + 0.0
+    if edv is not None:
+        edv = edv * math.copysign(1, psv or edv) + 0.0  # never -0.0
     psv = psv and abs(psv)
     ri, s_d, tamax = _only(found, "ri"), _only(found, "s_d"), _velocity(found["tamax"], "")[0]
     doubt = psv_doubt or _implausible(psv, edv, ri, s_d)
@@ -74,7 +75,7 @@ def printed_in(lines: Sequence[Line]) -> Printed:
     angle, angle_doubt = _angle(found["angle"], lines)
     return Printed(
         psv_cm_s=None if doubt else psv,
-        edv_cm_s=None if doubt else edv if psv else edv and abs(edv),
+        edv_cm_s=None if doubt else edv,
         tamax_cm_s=tamax and abs(tamax),
         ri=ri,
         pi=_only(found, "pi"),

@@ -71,6 +71,7 @@ def holds_spectrum(path: Path) -> bool:
 
 
 def last_frame(image: Image) -> Pixels:
+    """Of a loop, the one in which the sweep has drawn the most."""
     return image.frame(image.frame_count - 1)
 
 

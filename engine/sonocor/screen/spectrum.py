@@ -18,12 +18,11 @@ from sonocor.screen.axis import (
     runs_of,
     tick_near,
 )
-from sonocor.screen.model import Printed, SpectrumBox
+from sonocor.screen.model import FULL_SCALE, Printed, SpectrumBox
 from sonocor.screen.ocr import Line
 
 Ink = NDArray[np.int16]
 
-_SPANS = {"cm/s": (10, 3000), "Hz": (300, 100_000)}
 _PSV_SHARE = (0.06, 2.0)
 """Of the scale. A printed PSV outside this shows that one of the two is out tenfold."""
 _FEWEST_PX = 40
@@ -87,7 +86,7 @@ def _box_beside(
     if right - left < _NARROWEST * ink.shape[1]:
         return None
     top, bottom = _rows(ink, axis, left, right)
-    low, high = _SPANS[axis.unit]
+    low, high = FULL_SCALE[axis.unit]
     psv, span = printed.psv_cm_s, (bottom - top) * axis.per_pixel
     if bottom - top < _FEWEST_PX or not low <= span <= high:
         return None

@@ -8,7 +8,7 @@ from sonocor.doppler.duplex import MODALITY, edits, wording
 from sonocor.doppler.duplex.criteria import Criteria, Grade, Thresholds
 from sonocor.doppler.duplex.diagram import UNGRADED, diagram
 from sonocor.doppler.duplex.edits import type_values
-from sonocor.doppler.duplex.worksheet import Direction, Patency, Seen, Texture
+from sonocor.doppler.duplex.worksheet import Direction, Patency, Seen, Surface, Texture
 from support.carotid import (
     BULB,
     CCA,
@@ -161,9 +161,12 @@ def test_the_other_vessels_and_the_arms_reach_the_conclusion():
         edits.say_arm(Side.RIGHT, 150),
         edits.say_arm(Side.LEFT, 118),
         edits.set_limits("High bifurcation"),
+        edits.say_texture(Side.LEFT, Texture.ECHOLUCENT),
+        edits.say_surface(Side.LEFT, Surface.ULCERATED),
     )
     for phrase in (
         "Right: not examined.",
+        "The plaque is echolucent and ulcerated.",
         "Left ECA: a PSV of 380 cm/s suggests a stenosis.",
         "Left subclavian: a PSV of 310",
         "retrograde, which suggests subclavian steal",

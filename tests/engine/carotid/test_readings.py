@@ -5,13 +5,14 @@ import pytest
 
 from sonocor.core.anatomy import Side
 from sonocor.doppler.duplex import MODALITY, edits
-from sonocor.doppler.duplex.criteria import Grade
+from sonocor.doppler.duplex.criteria import Criteria, Grade
 from sonocor.doppler.duplex.exam import DuplexExam
 from sonocor.doppler.duplex.readings import Source
 from sonocor.doppler.duplex.worksheet import Seen
 from sonocor.screen import Annotation
 from sonocor.study.study import Study
 from support.carotid import (
+    CCA,
     DISTAL_ICA,
     ICA,
     PROXIMAL_ICA,
@@ -27,6 +28,7 @@ from support.carotid import (
 )
 
 PLAQUE = seen(Seen.PLAQUE)
+IAC, SRU = Criteria.IAC, Criteria.SRU
 
 
 def edited(exam, *changes):
@@ -185,3 +187,33 @@ def test_each_side_is_set_against_the_last_exam_that_measured_it():
     on_right, on_left = MODALITY.draft_conclusion(sheet_of(PLAQUE), now).splitlines()
     assert on_left.endswith("Since 12 Mar 2024: PSV from 263 to 334 cm/s (+27%).")
     assert on_right.endswith("Since 06 May 2023: PSV from 100 to 97 cm/s (-3%).")
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "said"),
+    [
+        ((196, IAC), (334, IAC), "up from 50–69%; PSV from 196 to 334 cm/s (+70%)."),
+        ((150, SRU), (150, IAC), "the grade was 50–69% by SRU 2003; PSV unchanged at 150 cm/s."),
+        ((334, IAC), (80, IAC, Seen.ENDARTERECTOMY), "the grade was 70% or more; PSV from 334"),
+        ((200, IAC, None), (90, IAC), "the grade was 50–69% by velocity alone; PSV from 200"),
+    ],
+)
+def test_a_grade_goes_up_or_down_only_against_one_that_was_reached_the_same_way(then, now, said):
+    def sheet(psv, criteria, image=Seen.PLAQUE):
+        return sheet_of(edits.type_values(ICA, psv, 35), edits.set_criteria(criteria), seen(image))
+
+    visit = Visit(before=[Study("duplex", None, sheet(*then))])
+    assert f"Since 01 Jan 2025: {said}" in MODALITY.draft_conclusion(sheet(*now), visit)
+
+
+@pytest.mark.parametrize(("before", "urgent"), [(Seen.PLAQUE, True), (Seen.OCCLUSION, False)])
+def test_an_occlusion_is_urgent_while_it_is_new(before, urgent):
+    earlier = Study("duplex", None, sheet_of(edits.type_values(ICA, 200, 60), seen(before)))
+    (grade,) = MODALITY.findings(sheet_of(seen(Seen.OCCLUSION)), Visit(before=[earlier]))
+    assert grade.urgent is urgent
+
+
+def test_a_later_picture_of_the_cca_gives_the_ratio_but_hides_no_stenosis():
+    visit = Visit(printed(CCA, 290, 70), printed(CCA, 80, 20), printed(ICA, 120, 30))
+    assert DuplexExam(sheet_of(), visit).results[Side.LEFT].ratio == 1.5
+    assert "Left CCA: a PSV of 290 cm/s" in MODALITY.draft_conclusion(sheet_of(), visit)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from sonocor.core.anatomy import Vessel
 from sonocor.core.errors import SonocorError
 
 
@@ -28,6 +29,13 @@ class Grade(StrEnum):
 NATIVE_BANDS = (Grade.UNDER_50, Grade.FROM_50, Grade.FROM_70)
 STENT_BANDS = (Grade.UNDER_50, Grade.STENT_FROM_50, Grade.STENT_FROM_80)
 SEVERE = (Grade.FROM_70, Grade.STENT_FROM_80, Grade.NEAR_OCCLUSION)
+RAISED_CM_S: dict[Vessel, float] = {
+    Vessel.CCA: 180,
+    Vessel.ECA: 200,
+    Vessel.VERTEBRAL: 140,
+    Vessel.SUBCLAVIAN: 240,
+}
+"""Sonocor's convention for the vessels that have no agreed criteria."""
 
 
 class Bounds(NamedTuple):
@@ -103,6 +111,7 @@ ST_MARYS_DECILES = (
     (11, "60–69%"),
     (8, "50–59%"),
 )
+_NASCET = " (NASCET percentages)"
 _PUBLISHED = {
     Criteria.IAC: Rules(Bounds(180, 230), Bounds(2, 4), Bounds(40, 100)),
     Criteria.SRU: Rules(Bounds(125, 230), Bounds(2, 4), Bounds(40, 100)),
@@ -121,7 +130,8 @@ def rules_of(criteria: Criteria, own: Thresholds) -> Rules:
 def describe(criteria: Criteria, own: Thresholds, stent: bool = False) -> str:
     """The criteria in force, for the report."""
     name = criteria.lower() if criteria is Criteria.OWN else criteria
-    text = f"Criteria: {name}, at 60° or less. {_bands(rules_of(criteria, own))}"
+    text = f"Criteria: {name}{_NASCET * (criteria is not Criteria.OWN)}, at 60° or less."
+    text += f" {_bands(rules_of(criteria, own))}"
     if criteria is Criteria.IAC:
         text += (
             f" From {IAC_BORDERLINE_CM_S} cm/s, significant plaque with a ratio of 2 or more is"

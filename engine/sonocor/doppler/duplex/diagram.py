@@ -70,7 +70,7 @@ def diagram(exam: DuplexExam) -> tuple[list[Shape], list[Label]]:
         labels.append(Label(origin + sign * 25, 4.5, side))
         labels.append(Label(origin + sign * 25, 10, wording.headline(exam, side), strong=True))
         for vessel, (x, y) in _LABELS.items():
-            labels.append(Label(origin + sign * x, y, vessel))
+            labels.append(Label(origin + sign * x, y, vessel.heading))
             reading = exam.shown_for(Site(side, vessel))
             if reading.psv_cm_s:
                 text = wording.velocities(exam, reading)

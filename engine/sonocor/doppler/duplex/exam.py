@@ -10,7 +10,7 @@ from sonocor.core.anatomy import Side, Site, Vessel
 from sonocor.core.modality import History, Related
 from sonocor.doppler.agreement import differs
 from sonocor.doppler.duplex import scanner_report
-from sonocor.doppler.duplex.criteria import Grade
+from sonocor.doppler.duplex.criteria import RAISED_CM_S, Grade
 from sonocor.doppler.duplex.grading import Assessment, assess, rules_for
 from sonocor.doppler.duplex.pictures import Picture, overlap, placed
 from sonocor.doppler.duplex.readings import (
@@ -28,13 +28,6 @@ from sonocor.formats.structured_report import Measurement
 if TYPE_CHECKING:
     from sonocor.plaque.state import Plaque
 
-RAISED_CM_S: dict[Vessel, float] = {
-    Vessel.CCA: 180,
-    Vessel.ECA: 200,
-    Vessel.VERTEBRAL: 140,
-    Vessel.SUBCLAVIAN: 240,
-}
-"""Sonocor's convention for the vessels that have no agreed criteria."""
 _WHERE_THE_GRADE_LOOKS = (Vessel.BULB, Vessel.ICA, None)
 
 
@@ -158,19 +151,19 @@ class DuplexExam:
         every = (*self.rows.values(), *self.candidates)
         return next((reading for reading in every if reading.picture is picture), None)
 
-    def raised(self, side: Side) -> dict[Vessel, float]:
-        """The highest PSV of each ungraded vessel in which it suggests a stenosis."""
-        limits = RAISED_CM_S.copy()
-        if self.results[side].grade not in (Grade.NORMAL, *rules_for(self.sheet, side).grades):
-            limits[Vessel.BULB] = rules_for(
-                self.sheet, side
-            ).psv.low  # else the grade remarks on it
-        found: dict[Vessel, float] = {}
-        for site, reading in self.rows.items():
-            psv = reading.psv_cm_s or 0
-            if site.side is side and psv >= limits.get(site.vessel, math.inf):
-                found[site.vessel] = max(psv, found.get(site.vessel, 0))
-        return found
+    def raised(self, side: Side) -> dict[Vessel, Reading]:
+        """The fastest reading of each ungraded vessel in which it suggests a stenosis."""
+        limits, rules = RAISED_CM_S.copy(), rules_for(self.sheet, side)
+        if self.results[side].grade not in (Grade.NORMAL, *rules.grades):
+            limits[Vessel.BULB] = rules.psv.low  # a grade would remark on it
+        raised = [
+            (site.vessel, reading)
+            for site, standing in self.rows.items()
+            for reading in (standing.faster or standing,)
+            if site.side is side and (reading.psv_cm_s or 0) >= limits.get(site.vessel, math.inf)
+        ]
+        fastest = dict(sorted(raised, key=lambda pair: pair[1].psv_cm_s or 0))
+        return {vessel: fastest[vessel] for vessel in Vessel if vessel in fastest}
 
     def denied(self, side: Side) -> str:
         """What stands against "No plaque", if that is said of this side."""

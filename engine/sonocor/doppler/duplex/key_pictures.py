@@ -30,7 +30,7 @@ def _by_importance(exam: DuplexExam, side: Side) -> Iterator[Picture | None]:
     plaques = [each for each in exam.outlined if each.side is side]
     plaques.sort(key=lambda each: -(each.plaque.measures.thickness_mm or 0))
     yield from (each.picture for each in plaques)
-    yield from (exam.shown_for(Site(side, vessel)).picture for vessel in exam.raised(side))
+    yield from (each.picture for each in exam.raised(side).values())
     bulb_or_ica = (Site(side, Vessel.ICA), Site(side, Vessel.BULB))
     for picture in exam.pictures:
         if picture.kind == "plaque" and picture.site and picture.site.whole in bulb_or_ica:

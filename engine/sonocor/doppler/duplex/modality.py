@@ -12,7 +12,7 @@ from sonocor.core.origin import ReadOptions
 from sonocor.core.progress import Progress
 from sonocor.doppler.duplex import wording
 from sonocor.doppler.duplex.change import changes
-from sonocor.doppler.duplex.criteria import SEVERE
+from sonocor.doppler.duplex.criteria import SEVERE, Grade
 from sonocor.doppler.duplex.exam import DuplexExam
 from sonocor.doppler.duplex.grading import rules_for
 from sonocor.doppler.duplex.readings import Source
@@ -63,20 +63,24 @@ def _velocities(exam: DuplexExam) -> Iterator[Finding]:
 
 
 def _grade(exam: DuplexExam, side: Side) -> Iterator[Finding]:
-    """A severe grade is urgent, and so is an ungraded artery that may have one. A clinician has
-    seen it once they say what the image shows."""
+    """A severe grade is urgent, as are a new occlusion and an ungraded artery that may have either.
+    A clinician has seen it once they say what the image shows."""
     result, place = exam.results[side], Place(side=side, vessel=Vessel.ICA)
     if result.ratio:
         yield Finding("ica_cca_ratio", "ICA/CCA ratio", round(result.ratio, 3), "", place)
     psv = exam.shown_for(Site(side, Vessel.ICA)).psv_cm_s or 0
     suspect = result.poor_flow or psv > rules_for(exam.sheet, side).psv.high
+    urgent = result.grade in SEVERE if result.grade else suspect
+    if result.grade is Grade.OCCLUSION:
+        change = changes(exam).get(side)
+        urgent = change is None or change.before.grade is not Grade.OCCLUSION
     if result.grade or suspect:
         yield Finding(
             "grade",
             f"{place.site}: {result.headline.lower()}",
             place=place,
             by=CLINICIAN if result.overridden else SONOCOR,
-            urgent=result.grade in SEVERE if result.grade else suspect,
+            urgent=urgent,
             seen=exam.sheet.of(side).seen is not None,
         )
 

@@ -28,6 +28,7 @@ class Reading:
 
     `doubt` says why the PSV cannot be used to grade. `flags` are what disagrees with the values,
     and `unsure` is printed text that the clinician must look at. `remark` is anything else.
+    `faster` is an earlier reading of the same row of the common carotid, with a higher PSV.
     """
 
     site: Site | None = None
@@ -40,6 +41,7 @@ class Reading:
     flags: tuple[str, ...] = ()
     unsure: str = ""
     remark: str = ""
+    faster: "Reading | None" = None
 
     @property
     def trusted_psv_cm_s(self) -> float | None:
@@ -215,7 +217,9 @@ def _among(found: Sequence[Reading], latest: bool) -> Reading:
         return found[0]
     best = found[-1] if latest else _highest(found)
     remark = f"{'latest' if latest else 'highest'} of {len(found)}"
-    return replace(best, remark="; ".join(filter(None, (best.remark, remark))))
+    fastest = max(found, key=lambda each: each.psv_cm_s or 0)
+    faster = fastest if latest and (fastest.psv_cm_s or 0) > (best.psv_cm_s or 0) else None
+    return replace(best, remark="; ".join(filter(None, (best.remark, remark))), faster=faster)
 
 
 def _highest(found: Sequence[Reading]) -> Reading:

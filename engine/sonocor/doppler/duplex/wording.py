@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from sonocor.core.anatomy import NECK_VESSELS, Side, Site, Vessel
 from sonocor.doppler.duplex import criteria
 from sonocor.doppler.duplex.change import Change
-from sonocor.doppler.duplex.exam import RAISED_CM_S, DuplexExam
+from sonocor.doppler.duplex.exam import DuplexExam
 from sonocor.doppler.duplex.grading import rules_for
 from sonocor.doppler.duplex.pictures import Picture
 from sonocor.doppler.duplex.readings import Reading, Source
-from sonocor.doppler.duplex.worksheet import Direction, Observations, Seen
+from sonocor.doppler.duplex.worksheet import Direction, Observations, Seen, Surface
 from sonocor.doppler.findings import UNKNOWN
 
 ARMS_APART_MMHG = 15
@@ -101,8 +101,8 @@ def rules(exam: DuplexExam) -> str:
     sheet = exam.sheet
     stent = any(sheet.of(side).seen is Seen.STENT for side in Side)
     text = criteria.describe(sheet.criteria, sheet.thresholds, stent)
-    raised = [v for v in RAISED_CM_S if any(v in exam.raised(side) for side in Side)]
-    if listed := ", ".join(f"{vessel} from {RAISED_CM_S[vessel]:g}" for vessel in raised):
+    raised = [v for v in criteria.RAISED_CM_S if any(v in exam.raised(side) for side in Side)]
+    if listed := ", ".join(f"{vessel} from {criteria.RAISED_CM_S[vessel]:g}" for vessel in raised):
         text += f" Raised, by Sonocor's convention: {listed} cm/s."
     return text
 
@@ -130,6 +130,9 @@ def _of_side(exam: DuplexExam, side: Side, change: Change | None) -> Iterator[st
     yield f"{side} ICA: {verdict}" + "." * (not verdict.endswith("?"))
     yield result.reason
     yield from result.cautions
+    surface = said.surface if said.surface is not Surface.NOT_SEEN else None
+    if described := " and ".join(filter(None, (said.texture, surface))):
+        yield f"The plaque is {described.lower()}."
     for flag in exam.shown_for(Site(side, Vessel.ICA)).flags:
         yield f"{flag[0].upper()}{flag[1:]}."
     if change:
@@ -139,8 +142,8 @@ def _of_side(exam: DuplexExam, side: Side, change: Change | None) -> Iterator[st
         if plaques and vessel not in (Vessel.ICA, Vessel.BULB):
             thickest = max(plaques, key=lambda each: each.plaque.measures.thickness_mm or 0)
             yield f"{Site(side, vessel)}: a plaque{thickest.thickness}."
-    for raised, psv in exam.raised(side).items():
-        yield f"{Site(side, raised)}: a PSV of {psv:.0f} cm/s suggests a stenosis."
+    for raised, reading in exam.raised(side).items():
+        yield f"{Site(side, raised)}: a PSV of {reading.psv_cm_s:.0f} cm/s suggests a stenosis."
     if said.vertebral:
         steal = _STEAL.get(said.vertebral, "")
         yield f"{Site(side, Vessel.VERTEBRAL)}: {said.vertebral.lower()}{steal}."
