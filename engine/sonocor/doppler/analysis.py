@@ -9,6 +9,7 @@ from sonocor.core.errors import SonocorError
 from sonocor.core.progress import Progress, silent
 from sonocor.doppler import beats, interference, picture, pulse
 from sonocor.doppler.envelope import Envelopes, Limits
+from sonocor.doppler.landmarks import Faults
 from sonocor.doppler.orientation import orient
 from sonocor.doppler.overload import near_limit
 from sonocor.doppler.picture_trace import trace_picture
@@ -62,14 +63,12 @@ def measure(
     if start_s >= spectra.duration_s:
         raise SonocorError(f"The stretch starts after the end, at {spectra.duration_s:.1f} s.")
     maximum, mean = np.zeros((2, 2, spectra.n_frames), np.float32)
-    faults = beats.Faults.none(spectra.n_frames)
+    faults = Faults.none(spectra.n_frames)
     faults.missing[: chosen.start] = faults.missing[chosen.stop :] = True
     for frames in _pieces(chosen, _PIECE_S / spectra.dt_s):
         progress((frames.start - chosen.start) / len(chosen), "Tracing the spectrum")
-        sides, here = (
-            _trace_piece(source, spectra, frames, limits),
-            slice(frames.start, frames.stop),
-        )
+        sides = _trace_piece(source, spectra, frames, limits)
+        here = slice(frames.start, frames.stop)
         for k, side in enumerate(sides):
             maximum[k, here], mean[k, here] = side.maximum, side.mean
         flow = sides[0]
@@ -114,7 +113,7 @@ def _trace_piece(
 def _pulse_beats(
     spectra: Sonogram,
     trace: Trace,
-    faults: beats.Faults,
+    faults: Faults,
     chosen: range,
     limits: Limits,
     progress: Progress,
@@ -126,8 +125,8 @@ def _pulse_beats(
         power = _sides(spectra, frames)[0][: limits.ceiling].copy()
         interference.remove_clicks(power)
         interference.remove_tones(power, limits.wall)
-        peaks = [frames.start + peak for peak in pulse.systoles(power, limits.wall, spectra.dt_s)]
-        heard += beats.timed_beats(trace, faults, peaks)
+        peaks, period = pulse.systoles(power, limits.wall, spectra.dt_s)
+        heard += beats.timed_beats(trace, faults, [frames.start + each for each in peaks], period)
     return tuple(heard)
 
 

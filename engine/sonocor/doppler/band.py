@@ -22,6 +22,7 @@ _MAIN_SHARE = 0.35
 _NEARBY_FRAMES, _BEAT_FRAMES = 61, 201
 _HIGH, _SUMMIT = 0.7, 0.93
 _BEYOND, _BEYOND_ROWS, _NEARLY = 0.05, 4, 0.18
+_LOW_PEAK_ROWS, _TIP_ROWS, _FAINT_TIP = 40, 2, 10.0
 
 
 def ceiling(blocks: Power, floor: Power, faintest: Power, wall: int) -> int:
@@ -95,16 +96,20 @@ def entangled(edge: Power, gap_rows: Power) -> Marks:
 
 
 def fading(power: Power, floor: Power, faintest: Power, edge: Power) -> Marks:
-    """The peaks, if the sound goes on well above them and only just too faint to count. Flow ends
-    in a cliff, so such an edge is that of a loudspeaker's band, or of the threshold."""
+    """The peaks, if they fade out. Flow ends in a cliff, so such an edge is that of a loudspeaker's
+    band, or of the threshold. The sound then goes on well above it, only just too faint to count;
+    or a low peak has a faint tip, and the few rows that are lost are a tenth of it."""
     from scipy.ndimage import maximum_filter1d
 
     summits = (edge > _SUMMIT * maximum_filter1d(edge, _BEAT_FRAMES)) & (edge > 0)
-    frames = np.flatnonzero(summits)
+    frames, faintest = np.flatnonzero(summits), np.broadcast_to(faintest, power.shape)
+    if len(frames) and np.median(edge[frames]) < _LOW_PEAK_ROWS:
+        tips = np.maximum(np.rint(edge[frames]).astype(int) - _TIP_ROWS, 0), frames
+        if np.median(power[tips] - _FAINT_TIP * faintest[tips]) < 0:
+            return summits
     rows = (edge[frames] + np.maximum(_BEYOND * edge[frames], _BEYOND_ROWS)).astype(int)
     frames, rows = frames[rows < len(power)], rows[rows < len(power)]
-    faintest = np.broadcast_to(faintest, power.shape)[rows, frames]
-    beyond = power[rows, frames] / np.maximum(_NEARLY * faintest, _LIT * floor[rows])
+    beyond = power[rows, frames] / np.maximum(_NEARLY * faintest[rows, frames], _LIT * floor[rows])
     return summits & bool(len(beyond) and np.median(beyond) > 1)
 
 

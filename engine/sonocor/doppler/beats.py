@@ -1,38 +1,22 @@
-"""Beats in a maximum envelope, their landmarks, and how far each can be trusted."""
+"""Cutting a maximum envelope into beats, if it repeats as a pulse does."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.doppler.sonogram import Marks
-from sonocor.doppler.state import GOOD_QUALITY, Beat, Point, Trace
+from sonocor.doppler.landmarks import PEAK_FRAMES, SHORTEST_S, Faults, Wave, measured_beat
+from sonocor.doppler.state import GOOD_QUALITY, Beat, Trace
 
-Wave = NDArray[np.float32]
-_SHORTEST_S = 0.25
 _LONGEST_S = 2.5
 _NEIGHBOURS = 16
 _VERY_ALIKE = 0.78
 _SMOOTH_S = 0.02
 _USUAL_RISE_S = 0.12
-_LEVEL, _LONGEST_SUMMIT_S, _LEAP = 0.05, 0.15, 0.22
-_PEAK_FRAMES, _END_FRAMES = 4, 14
-
-
-@dataclass(frozen=True)
-class Faults:
-    """What is wrong with each frame, as `Envelopes` describes it."""
-
-    aliased: Marks
-    clipped: Marks
-    unclear: Marks
-    missing: Marks
-
-    @classmethod
-    def none(cls, frames: int) -> "Faults":
-        return cls(*np.zeros((4, frames), bool))
+_SAME_BEAT, _RAISED_END = 0.15, 0.2
+"""Shares: of a beat's length and peak, and of its peak."""
 
 
 def find_beats(trace: Trace, faults: Faults, frames: range) -> tuple[Beat, ...]:
@@ -40,7 +24,7 @@ def find_beats(trace: Trace, faults: Faults, frames: range) -> tuple[Beat, ...]:
     dt, (wave, smooth) = trace.dt_s, _waves(trace)
     peaks = [frames.start + peak for peak in _systoles(smooth[frames.start : frames.stop], dt)]
     feet = sorted({foot for peak in peaks if (foot := _foot(trace.maximum[0], peak, dt))})
-    feet = [foot for foot in feet if not faults.missing[max(foot - _PEAK_FRAMES, 0) : foot].any()]
+    feet = [foot for foot in feet if not faults.missing[max(foot - PEAK_FRAMES, 0) : foot].any()]
     shown = int(np.count_nonzero(~faults.missing))
     alike = GOOD_QUALITY if trace.pictured else _VERY_ALIKE  # a picture holds no speech
     beats: list[Beat] = []
@@ -55,12 +39,14 @@ def find_beats(trace: Trace, faults: Faults, frames: range) -> tuple[Beat, ...]:
         pulse = _is_pulse(np.diff(starts)[whole], qualities[whole], shown, alike)
         if not (pulse and _sweeps(trace, starts)):
             continue
+        neighbours = []
         for (start, end), quality, kept in zip(pairwise(starts), qualities, whole, strict=True):
-            if kept and _SHORTEST_S <= (end - start) * dt <= _LONGEST_S:
+            if kept and SHORTEST_S <= (end - start) * dt <= _LONGEST_S:
                 rises = [_upstroke(smooth, foot, dt) for foot in (start, end)]
                 interval_s = (rises[1] - rises[0]) * dt / (1 + _has_ectopic(smooth[start:end], dt))
-                beat = _beat(trace, wave, start, end, interval_s, float(quality))
-                beats.append(_judged(beat, faults, trace))
+                cycle = range(start, end)
+                neighbours.append(measured_beat(trace, wave, faults, cycle, interval_s, quality))
+        beats += (_doubting_raised_end(beat, neighbours) for beat in neighbours)
     return tuple(beats)
 
 
@@ -79,28 +65,39 @@ def marked_beats(trace: Trace, faults: Faults, systoles_s: Sequence[float]) -> t
     for (start, end), interval, quality in zip(
         pairwise(feet), np.diff(peaks) * dt, qualities, strict=False
     ):
-        if _SHORTEST_S <= (end - start) * dt <= _LONGEST_S:
-            beat = _beat(trace, wave, start, end, float(interval), float(quality))
-            beats.append(replace(_judged(beat, faults, trace), chosen=True))
+        if SHORTEST_S <= (end - start) * dt <= _LONGEST_S:
+            beat = measured_beat(trace, wave, faults, range(start, end), interval, quality)
+            beats.append(replace(beat, chosen=True))
     return tuple(beats)
 
 
-def timed_beats(trace: Trace, faults: Faults, systoles: Sequence[int]) -> list[Beat]:
-    """Beats between systoles that were heard but not traced. Only their rate can be trusted."""
+def timed_beats(trace: Trace, faults: Faults, systoles: Sequence[int], period: int) -> list[Beat]:
+    """Beats between systoles that were heard but not traced. Only their rate can be trusted, and
+    that is the `period` of the whole pattern: other sound moves each single systole."""
     if not systoles:
         return []
     dt, first = trace.dt_s, max(systoles[0] - round(_USUAL_RISE_S / trace.dt_s), 0)
-    usual = np.quantile(np.diff(systoles), 0.3)
+    wave, fault = trace.maximum[0], "aliased" if trace.aliased else "unclear"
     beats = []
     for peak, following in pairwise(systoles):
         start, end = first + peak - systoles[0], first + following - systoles[0]
-        if end - start < 1.5 * usual and (end - start) * dt >= _SHORTEST_S:
-            beat = _beat(trace, trace.maximum[0], start, end, (end - start) * dt, GOOD_QUALITY)
-            spoiled = _judged(beat, faults, trace).spoiled or (
-                "aliased" if trace.aliased else "unclear"
-            )
-            beats.append(replace(beat, spoiled=spoiled, spoiled_end=True))
+        if end - start < 1.5 * period and (end - start) * dt >= SHORTEST_S:
+            beat = measured_beat(trace, wave, faults, range(start, end), period * dt, GOOD_QUALITY)
+            spoiled = beat.spoiled or fault
+            beats.append(replace(beat, quality=GOOD_QUALITY, spoiled=spoiled, spoiled_end=True))
     return beats
+
+
+def _doubting_raised_end(beat: Beat, neighbours: Sequence[Beat]) -> Beat:
+    """Beats of one length and height end at one level, unless a hiss lies on some diastoles."""
+    peak, end = beat.peak.value, beat.end_diastole.value
+    ending_lower = sum(
+        0 < other.end_diastole.value < end - _RAISED_END * peak
+        and abs(other.interval_s - beat.interval_s) < _SAME_BEAT * beat.interval_s
+        and abs(other.peak.value - peak) < _SAME_BEAT * peak
+        for other in neighbours
+    )
+    return replace(beat, spoiled_end=True) if ending_lower >= max(2, len(neighbours) / 4) else beat
 
 
 def _waves(trace: Trace) -> tuple[Wave, Wave]:
@@ -212,84 +209,3 @@ def _is_pulse(
         return True
     regular = np.abs(lengths / np.median(lengths) - 1) < 0.15
     return bool((good & regular).sum() >= max(3, 0.3 * len(lengths)) and regular.mean() > 0.55)
-
-
-def _beat(
-    trace: Trace, wave: Wave, start: int, end: int, interval_s: float, quality: float
-) -> Beat:
-    dt = trace.dt_s
-    cycle = wave[start:end]
-    crest = int(cycle[: max(len(cycle) * 2 // 3, 1)].argmax())
-    near = slice(max(start + crest - 2, 0), start + crest + 3)
-    end_diastole = _end_diastole(wave[:end], crest, trace)
-    lowest = np.convolve(cycle, np.ones(7) / 7, "valid").min()
-    share = trace.mean[0, near].sum() / max(wave[near].sum(), 1e-9)
-    return Beat(
-        start_s=start * dt,
-        end_s=end * dt,
-        interval_s=max(interval_s, _SHORTEST_S),
-        peak=Point((start + crest) * dt, float(cycle[crest])),
-        end_diastole=Point(end * dt - 0.015, end_diastole),
-        minimum=float(min(lowest, end_diastole)),
-        time_average=float(cycle.mean()),
-        mean_at_peak=float(cycle[crest] * np.clip(share, 0, 1)),
-        acceleration_s=_first_summit(cycle[: crest + 1], dt) * dt,
-        quality=round(quality, 3),
-    )
-
-
-def _judged(beat: Beat, faults: Faults, trace: Trace) -> Beat:
-    """Diastole survives aliasing only if one brief peak has left the scale. Flow that crosses the
-    scale's end more often than that may have wrapped in diastole too."""
-    dt = trace.dt_s
-    start, peak, end = (round(time / dt) for time in (beat.start_s, beat.peak.time_s, beat.end_s))
-    clipped, aliased = faults.clipped[start:end], faults.aliased[start:end]
-    unclear_end = bool(
-        np.count_nonzero(faults.unclear[end - _END_FRAMES : end]) > 0.3 * _END_FRAMES
-    )
-    if clipped.sum() > 1:
-        return replace(beat, spoiled="clipped", spoiled_end=bool(clipped[-6]) or unclear_end)
-    if aliased.sum() > 1:
-        first, last = np.flatnonzero(aliased)[[0, -1]]
-        brief = aliased[first : last + 1].mean() > 0.8 and last - first < 0.3 * len(aliased)
-        clear = brief and 0.25 * beat.peak.value < beat.end_diastole.value < 0.7 * beat.peak.value
-        return replace(beat, spoiled="aliased", spoiled_end=not clear or unclear_end)
-    if _is_switched(trace.maximum[0, start:end], dt):
-        return replace(beat, spoiled="unclear", spoiled_end=True, quality=0.0)
-    if beat.peak.value <= 0:
-        return replace(beat, spoiled="unclear", spoiled_end=True)
-    unclear_peak = faults.unclear[max(peak - _PEAK_FRAMES, 0) : peak + _PEAK_FRAMES].mean() > 0.2
-    return replace(beat, spoiled="unclear" * bool(unclear_peak), spoiled_end=unclear_end)
-
-
-def _is_switched(cycle: Wave, dt: float) -> bool:
-    """A sound that is switched on leaps to its pitch and stays there. Blood does neither."""
-    level = np.sort(cycle)[len(cycle) * 9 // 10]
-    stays = np.count_nonzero(np.abs(cycle - level) < _LEVEL * level) * dt > _LONGEST_SUMMIT_S
-    return bool(stays and np.diff(cycle).max() > _LEAP * level)
-
-
-def _end_diastole(before: Wave, rise: int, trace: Trace) -> float:
-    """The level just before an upstroke of `rise` frames. The analysis window lets the upstroke
-    show early, so a diastole that is still falling is carried on to the true foot. A parabola
-    tells one that levels off from one that falls all the way. A picture is read as it
-    is drawn, as the scanner reads it."""
-    dt = trace.dt_s
-    level = float(np.sort(before[-max(round(0.03 / dt), rise // 3) :])[1])
-    if trace.pictured:
-        return level
-    falling = before[-round(0.09 / dt) : -round(0.01 / dt)]
-    parabola = np.polyfit(np.arange(1 - len(falling), 1), falling, 2)
-    carried = np.polyval(parabola, 0.023 / dt)
-    return float(np.clip(carried, 0.82 * level, level)) if level > 0 else level
-
-
-def _first_summit(upstroke: Wave, dt: float) -> int:
-    """The first peak or bend: where, past two thirds of its rise, the upstroke levels off."""
-    step = round(0.02 / dt)
-    if len(upstroke) <= 2 * step:
-        return len(upstroke) - 1
-    ahead = upstroke[step:] - upstroke[:-step]
-    high = upstroke[:-step] > upstroke[0] + 0.67 * (upstroke[-1] - upstroke[0])
-    level = np.flatnonzero(high & (ahead < 0.1 * ahead.max()))
-    return int(level[0]) + step // 2 if len(level) else len(upstroke) - 1

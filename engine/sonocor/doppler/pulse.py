@@ -20,24 +20,25 @@ _SUBHARMONIC = 0.55
 _LEAST_SWEEP = 1.1
 
 
-def systoles(power: Power, wall: int, dt_s: float) -> list[int]:
-    """The frame of each systole in a few seconds of one direction of flow, or none."""
+def systoles(power: Power, wall: int, dt_s: float) -> tuple[list[int], int]:
+    """The frame of each systole in a few seconds of one direction of flow, if any, and their
+    period in frames."""
     from scipy.ndimage import gaussian_filter1d, uniform_filter1d
     from scipy.signal import find_peaks
 
     bands, centres = _bands(power, wall)
     if len(bands) < 3 or not bands.any():
-        return []
+        return [], 0
     bands = np.maximum(gaussian_filter1d(bands, _SMOOTH_S / dt_s, axis=1), 0)
     levels = np.log(bands + _DEPTH * np.quantile(bands, 0.99, axis=1).max() + 1e-30)
     levels -= uniform_filter1d(levels, round(_TREND_S / dt_s), axis=1)
     levels /= np.maximum(levels.std(axis=1, keepdims=True), 0.2)
     period, weights = _period(levels, dt_s)
     if not period:
-        return []
+        return [], 0
     wave = gaussian_filter1d(_in_step(levels, weights) @ levels, 0.04 * period)
     peaks = _on_the_beat(find_peaks(wave, distance=0.7 * period, prominence=wave.std())[0], period)
-    return peaks if len(peaks) >= 3 and _sweeps(bands, centres, peaks, period) else []
+    return (peaks if len(peaks) >= 3 and _sweeps(bands, centres, peaks, period) else []), period
 
 
 def _bands(power: Power, wall: int) -> tuple[Power, NDArray[np.float64]]:

@@ -33,9 +33,12 @@ def flow():
     return phantom(100, 30, 70, exponent=4).real
 
 
-@pytest.mark.parametrize("seed", range(12))
+HARD = {"faint tip": 50353, "steep diastole": 50229, "hiss on some ends": 71119, "hiss": 70327}
+
+
+@pytest.mark.parametrize("seed", [*range(8), *HARD.values()])
 def test_a_spoiled_recording_gives_its_rate_and_right_velocities_or_none(seed):
-    case = spoiled(seed, seconds=5)
+    case = spoiled(seed)
     medians = findings(calibrated(Sound.from_array(case.sound, case.fs))).medians
     assert medians[HEART_RATE] == pytest.approx(case.bpm, rel=0.05)
     assert medians.get(PSV, case.psv) == pytest.approx(case.psv, rel=0.08)
