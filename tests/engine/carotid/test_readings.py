@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 
@@ -217,3 +218,15 @@ def test_a_later_picture_of_the_cca_gives_the_ratio_but_hides_no_stenosis():
     visit = Visit(printed(CCA, 290, 70), printed(CCA, 80, 20), printed(ICA, 120, 30))
     assert DuplexExam(sheet_of(), visit).results[Side.LEFT].ratio == 1.5
     assert "Left CCA: a PSV of 290 cm/s" in MODALITY.draft_conclusion(sheet_of(), visit)
+
+
+def test_one_thread_that_waits_for_its_studies_holds_up_no_other():
+    """The store makes a reader wait for a save, and that save reads the exam too."""
+
+    class Waiting(Visit):
+        def waiting(self):
+            assert pool.submit(lambda: exam_of().rows).result(timeout=20) == {}
+            return ()
+
+    with ThreadPoolExecutor(1) as pool:
+        assert DuplexExam(sheet_of(), Waiting()).rows == {}

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sonocor.core.anatomy import Side, Site, Vessel
@@ -12,6 +11,7 @@ from sonocor.doppler.agreement import differs
 from sonocor.doppler.duplex import scanner_report
 from sonocor.doppler.duplex.criteria import RAISED_CM_S, Grade
 from sonocor.doppler.duplex.grading import Assessment, assess, rules_for
+from sonocor.doppler.duplex.once import once
 from sonocor.doppler.duplex.pictures import Picture, overlap, placed
 from sonocor.doppler.duplex.readings import (
     Reading,
@@ -69,7 +69,7 @@ class DuplexExam:
         self.stored = stored
         self.history = history
 
-    @cached_property
+    @once
     def _studies(self) -> list[tuple[str, Related]]:
         """Each with its kind, in order. Those that wait are listed first, so that one whose
         analysis ends meanwhile is not missed."""
@@ -78,17 +78,17 @@ class DuplexExam:
             found |= {each.id: (kind, each) for each in self.history.same_exam(kind)}
         return sorted(found.values(), key=lambda pair: pair[1].order)
 
-    @cached_property
+    @once
     def reports(self) -> list[Related]:
         return [study for kind, study in self._studies if kind == scanner_report.KIND]
 
-    @cached_property
+    @once
     def reported(self) -> list[Measurement]:
         """A scanner sends its report again when it is corrected, so the latest value stands."""
         every = (each for report in self.reports for each in report.state.measurements)
         return list({each.site: each for each in every}.values())
 
-    @cached_property
+    @once
     def pictures(self) -> list[Picture]:
         """In the order in which they were taken."""
         shown = (pair for pair in self._studies if pair[0] != scanner_report.KIND)
@@ -97,15 +97,15 @@ class DuplexExam:
             for number, (kind, study) in enumerate(shown, 1)
         ]
 
-    @cached_property
+    @once
     def candidates(self) -> list[Reading]:
         return candidates(self.pictures, self.reported)
 
-    @cached_property
+    @once
     def rows(self) -> Readings:
         return readings(self.stored, self.pictures, self.candidates)
 
-    @cached_property
+    @once
     def outlined(self) -> list[Outlined]:
         return [
             Outlined(
@@ -119,7 +119,7 @@ class DuplexExam:
             for plaque in picture.study.state.plaques
         ]
 
-    @cached_property
+    @once
     def sheet(self) -> Worksheet:
         """As it is graded and printed: "No plaque" yields to a plaque that is there."""
         right, left = (
@@ -130,7 +130,7 @@ class DuplexExam:
         )
         return replace(self.stored, right=right, left=left)
 
-    @cached_property
+    @once
     def results(self) -> dict[Side, Assessment]:
         return {side: assess(self.sheet, self.rows, side, self._unplaced(side)) for side in Side}
 
@@ -177,7 +177,7 @@ class DuplexExam:
             said.texture or said.surface or said.reduction_percent
         )
 
-    @cached_property
+    @once
     def questions(self) -> list[str]:
         """What the clinician must answer before signing."""
         if waiting := [p.number for p in self.pictures if not (p.kind or p.label.left_out)]:

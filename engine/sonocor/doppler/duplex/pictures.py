@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from sonocor.core.anatomy import NECK_VESSELS, Side, Site
 from sonocor.core.modality import Related
 from sonocor.doppler.agreement import Velocities, traced_cm_s
+from sonocor.doppler.duplex.once import once
 from sonocor.doppler.duplex.worksheet import Label, Worksheet
 from sonocor.doppler.findings import Findings, findings
 from sonocor.formats.structured_report import Measurement
@@ -45,7 +45,7 @@ class Picture:
     def measures_flow(self) -> bool:
         return self.kind == "doppler" and not self.label.left_out
 
-    @cached_property
+    @once
     def findings(self) -> Findings:
         """Of a spectrum or a sound."""
         return findings(self.study.state)
