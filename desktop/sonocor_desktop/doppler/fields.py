@@ -13,13 +13,14 @@ _STEPS = {Qt.Key.Key_Up: 1, Qt.Key.Key_Down: -1}
 
 
 class NumberField(QLineEdit):
-    """A number with a decimal point or comma. `entered` follows Enter, Tab or an arrow key."""
+    """A number with a decimal point or comma. `entered` follows Enter or Tab, and Escape takes the
+    typing back. The arrow keys change only a field that has a `step`."""
 
     entered = Signal()
 
-    def __init__(self, name: str, width: int = 56, step: float = 1.0) -> None:
+    def __init__(self, name: str, width: int = 56, step: float = 0.0) -> None:
         super().__init__(alignment=Qt.AlignmentFlag.AlignRight, placeholderText="–")
-        self._step = step
+        self._step, self._stored = step, ""
         self.setAccessibleName(name)
         self.setFixedWidth(width)
         pattern = QRegularExpression(r"-?[0-9]{0,5}([.,][0-9]{0,2})?")
@@ -33,12 +34,15 @@ class NumberField(QLineEdit):
 
     def show_value(self, value: float | None) -> None:
         """Show the stored value, unless the user is in the middle of typing another."""
-        if not self.isModified():
-            self.setText("" if value is None else f"{round(value, 2):g}")
+        self._stored = "" if value is None else f"{round(value, 2):g}"
+        if not self.isModified() and self.text() != self._stored:
+            self.setText(self._stored)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         way = _STEPS.get(Qt.Key(event.key()))
-        if way and self.value is not None and not self.isReadOnly():
+        if event.key() == Qt.Key.Key_Escape:
+            self.setText(self._stored)
+        if way and self._step and self.value is not None:
             self.setText(f"{round(self.value + way * self._step, 2):g}")
             self.entered.emit()
         else:

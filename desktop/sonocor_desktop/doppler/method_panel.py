@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
@@ -11,8 +12,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QSlider, QWidget
 
 from sonocor.core.errors import explain
-from sonocor.doppler.modality import classifier_fault
-from sonocor.doppler.published.clip import CLIP_S, MAINS_HZ, Window, cut, latest_start_s
+from sonocor.doppler.modality import classifier_inputs, clip_of
+from sonocor.doppler.published.clip import CLIP_S, MAINS_HZ, Window, latest_start_s
 from sonocor.doppler.published.methods import DEFAULT, NETWORKS
 from sonocor.doppler.state import DopplerState
 from sonocor.formats.sound import Sound
@@ -37,26 +38,26 @@ class Step(StrEnum):
 
 @dataclass(frozen=True)
 class _Shown:
-    sound: Sound | None
-    window: Window
-    f0_mhz: float | None = None
-    angle_deg: float | None = None
+    """`inputs` are the parts of the state that a figure depends on."""
+
+    sound: Sound | None = None
     model: Path | None = None
-    fault: str = ""
+    inputs: object = ()
+    state: DopplerState = field(default_factory=DopplerState, compare=False)
 
     def figure(self, step: Step, network: str) -> Figure:
         if self.sound is None:
             return Figure("The published methods need sound, and this study has none.")
-        clip = cut(self.sound, self.window, self.f0_mhz, self.angle_deg)
+        clip = clip_of(self.sound, self.state)
         match step:
             case Step.SPECTRUM:
                 return figures.spectrum(clip)
             case Step.COEFFICIENTS:
                 return figures.coefficients(clip, NETWORKS[network])
             case Step.OUTPUT:
-                return figures.network_output(replace(clip, fault=self.fault), self.model)
+                return figures.network_output(clip, self.model)
             case Step.MODES:
-                return figures.modes(clip, self.window.start_s)
+                return figures.modes(clip, self.state.window.start_s)
             case Step.EIGENVALUES:
                 return figures.eigenvalues(clip)
 
@@ -69,10 +70,10 @@ class MethodPanel(QWidget):
     def __init__(self, jobs: JobRunner) -> None:
         super().__init__()
         self._jobs = jobs
-        self._shown = _Shown(None, Window())
+        self._shown = _Shown()
         self._asked: tuple[_Shown, Step, str] | None = None
         self.figure = Figure("")
-        self.plot = MethodPlot()
+        self._room = column()
         self.caption = label(role="muted", wrap=True)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.caption.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
@@ -102,7 +103,7 @@ class MethodPanel(QWidget):
                 row(label(f"{CLIP_S:g} s from", "muted"), self.start, STRETCH, self.mains),
                 self.slider,
                 row(self.step, self.network),
-                self.plot,
+                self._room,
                 self.caption,
             )
         )
@@ -116,11 +117,18 @@ class MethodPanel(QWidget):
         self.step.currentIndexChanged.connect(self._update)
         self.network.currentIndexChanged.connect(self._update)
 
+    @cached_property
+    def plot(self) -> MethodPlot:
+        """Built when it is first seen, as it takes a third of the time to build the workspace."""
+        plot = MethodPlot()
+        self._room.addWidget(plot)
+        return plot
+
     def show_sound(self, sound: Sound | None, state: DopplerState, model: Path | None) -> None:
         """`model` is the one whose verdict is on screen, if any."""
-        window, fault = state.window, classifier_fault(state) if sound else ""
-        moved = (sound, window) != (self._shown.sound, self._shown.window)
-        self._shown = _Shown(sound, window, state.f0_mhz, state.angle_deg, model, fault)
+        window = state.window
+        moved = (sound, window) != (self._shown.sound, self._shown.state.window)
+        self._shown = _Shown(sound, model, classifier_inputs(state), state)
         latest = latest_start_s(sound) if sound else 0.0
         for control in (self.start, self.slider):
             control.setEnabled(latest > 0)
@@ -135,10 +143,11 @@ class MethodPanel(QWidget):
         self._update()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.plot.draw(self.figure)
         self._update()
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange:
+        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
             self.plot.draw(self.figure)
 
     def _slid(self, value: int) -> None:
@@ -150,7 +159,7 @@ class MethodPanel(QWidget):
 
     def _commit(self) -> None:
         window = Window(self.start.value(), self.mains.currentData())
-        if window != self._shown.window and not self.slider.isSliderDown():
+        if window != self._shown.state.window and not self.slider.isSliderDown():
             self.window_changed.emit(window)
 
     def _update(self) -> None:

@@ -60,6 +60,8 @@ class Player(QObject):
         self._host.jobs.start("", lambda _: open_device(sound), self._begin, owner=self, key="open")
 
     def stop(self) -> None:
+        if not self.playing:
+            return
         self.playing = False
         self._host.jobs.cancel_all(self)
         self._timer.stop()

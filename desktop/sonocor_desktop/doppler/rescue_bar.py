@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSlider, QToolButton
 
 from sonocor.doppler import edits
-from sonocor.doppler.findings import findings
+from sonocor.doppler.findings import Findings
 from sonocor.doppler.state import DopplerState
 from sonocor_desktop.doppler.sonogram_view import Pointer, SonogramView
 from sonocor_desktop.doppler.tracer import Tracer
@@ -65,8 +65,8 @@ class RescueBar(QFrame):
         self.hide()
         self._connect()
 
-    def show_state(self, state: DopplerState) -> None:
-        tracing, found = state.tracing, findings(state)
+    def show_state(self, state: DopplerState, found: Findings) -> None:
+        tracing = state.tracing
         adjusted = tracing != tracing.unadjusted()
         failed = found.status in ("no flow signal", "no beat in use") or found.withheld == "unclear"
         if (adjusted or failed) and not self._offered:

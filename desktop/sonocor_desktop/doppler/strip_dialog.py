@@ -32,12 +32,13 @@ _GUIDES = {
     "bottom": (1, _BOX, 0.93),
 }
 _EDGES = ("left", "top", "right", "bottom")
+_TIMES = ("Time 1", "Time 2")
 _TO_PLACE = {
     "Baseline": "Drag the yellow line on to the baseline.",
     "Scale": "Drag the green line on to a mark of the velocity scale.",
-    "Time 1": "Drag both pink lines on to marks of the time scale.",
-    "Time 2": "Drag both pink lines on to marks of the time scale.",
+    **dict.fromkeys(_TIMES, "Drag both pink lines on to marks of the time scale."),
 }
+_UNITS = {"cm/s": (1, "cm/s"), "m/s": (100, "cm/s"), "kHz": (1000, "Hz")}
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -48,8 +49,7 @@ _PAGES = {Qt.Key.Key_PageUp: -1, Qt.Key.Key_PageDown: 1}
 _NOTE = (
     "Drag the blue box round the spectrum, leaving out its scales. Put the yellow line on the "
     "baseline, the green line on a mark of the velocity scale, and the pink lines on two marks of "
-    "the time scale. The wheel zooms. From the keyboard, Page Up and Page Down choose a line, and "
-    "the arrows move it (with Shift, ten pixels)."
+    "any time scale. The wheel zooms. Page Up and Page Down choose a line, and the arrows move it."
 )
 
 
@@ -146,9 +146,7 @@ class StripDialog(FormDialog):
         self.angle_deg = state.angle_deg
         self.guides = Guides(image)
         self.value = NumberField("Value at the green line", 64)
-        self.unit = Choice(
-            "Unit", [(unit, unit) for unit in ("cm/s", "m/s", "kHz")], lambda _: None
-        )
+        self.unit = Choice("Unit", [(unit, unit) for unit in _UNITS], lambda _: None)
         self.seconds = NumberField("Seconds between the pink lines")
         self.angle = NumberField("Angle that the picture shows")
         self.angle.show_value(state.angle_deg)
@@ -156,14 +154,14 @@ class StripDialog(FormDialog):
         self.form.addRow(
             row(
                 *(label("Green line at"), self.value, self.unit, STRETCH),
-                *(label("Between the pink lines"), self.seconds, label("s"), STRETCH),
+                *(label("Between the pink lines, if known"), self.seconds, label("s"), STRETCH),
                 *(label("Angle, if shown"), self.angle, label("°")),
             )
         )
         if similar and not self.strip:
             self._place_box(similar)
         self._start_from(self.strip)
-        self.resize(980, 680)
+        self.resize(980, 630)
 
     def ask(self) -> bool:
         return self.run(self.read_marks)
@@ -171,19 +169,16 @@ class StripDialog(FormDialog):
     def read_marks(self) -> None:
         at, value, seconds = self.guides.at, self.value.value, self.seconds.value
         for name, request in _TO_PLACE.items():
-            if name not in self.guides.placed:
+            if name not in self.guides.placed and (seconds or name not in _TIMES):
                 raise SonocorError(request)
-        if not value or not seconds:
-            raise SonocorError(
-                "Type the value at the green line and the time between the pink ones."
-            )
-        factor, unit = {"cm/s": (1, "cm/s"), "m/s": (100, "cm/s"), "kHz": (1000, "Hz")}[
-            self.unit.currentText()
-        ]
+        if not value:
+            raise SonocorError("Type the value at the green line.")
+        factor, unit = _UNITS[self.unit.currentText()]
         (left, right), (top, bottom) = (sorted(round(at[e]) for e in _EDGES[k::2]) for k in (0, 1))
-        box, times = (left, top, right + 1, bottom + 1), (at["Time 1"], at["Time 2"], seconds)
+        box = left, top, right + 1, bottom + 1
+        times = (at["Time 1"], at["Time 2"], seconds) if seconds else None
         strip = picture.marked_strip(
-            box, at["Baseline"], (at["Scale"], value * factor), times, unit
+            self._image, box, at["Baseline"], (at["Scale"], value * factor), times, unit
         )
         picture.check_strip(self._image, strip)
         check_probe(None, self.angle.value)

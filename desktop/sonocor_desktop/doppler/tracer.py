@@ -34,8 +34,9 @@ class Tracer:
 
     def shift_baseline(self, share: float) -> None:
         if (state := self._page.state) and (spectra := self._view.spectra):
-            room = (spectra.zero_row + 1) / spectra.n_rows
-            shift = state.tracing.baseline_shift + min(max(share, room - 1), room)
+            highest = state.tracing.baseline_shift + (spectra.zero_row + 1) / spectra.n_rows
+            wanted = (self._pending or state.tracing).baseline_shift + share
+            shift = min(max(wanted, highest - 1), highest)
             self.change("Shift the baseline", baseline_shift=round(shift, 4))
 
     def mark_systole(self, time_s: float) -> None:
@@ -60,7 +61,7 @@ class Tracer:
             return
         if strip := self._page.host.store.settings.get(Layouts).recall(image):
             self._start(partial(edits.mark_strip, image, strip, state.angle_deg))
-            self._page.host.tell("Calibrated as the last picture with this scale")
+            self._page.host.tell("Calibrated as the last picture with this scale.")
 
     def _retrace(self, description: str, altered: Callable[[Tracing], Tracing]) -> None:
         if self._page.state is None:

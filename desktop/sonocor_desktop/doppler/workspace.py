@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent
+from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QScrollBar, QSplitter, QTabWidget
 
 from sonocor.classifiers.verdict import default_model
@@ -16,7 +16,8 @@ from sonocor.core.progress import Progress
 from sonocor.doppler import display, edits
 from sonocor.doppler.analysis import Source, sonogram
 from sonocor.doppler.edits import DopplerEdit
-from sonocor.doppler.modality import classifier_case, classify, has_classifier
+from sonocor.doppler.findings import findings
+from sonocor.doppler.modality import classifier_case, classifier_inputs, classify, has_classifier
 from sonocor.doppler.published.clip import Clip
 from sonocor.doppler.published.methods import METHODS
 from sonocor.doppler.sonogram import Sonogram
@@ -24,6 +25,7 @@ from sonocor.doppler.state import DopplerState, Tracing
 from sonocor.formats.image import Image
 from sonocor.formats.sound import Sound
 from sonocor.screen.reading import last_frame
+from sonocor.study.worklist import SIGNED
 from sonocor_desktop.doppler.beat_table import BeatTable
 from sonocor_desktop.doppler.commands import Commands, Handlers
 from sonocor_desktop.doppler.controls import Controls
@@ -49,7 +51,7 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
         self.sound = source if isinstance(source, Sound) else None
         self.player = Player(self, host, self.sound) if self.sound else None
         self._drawn: Tracing | None = None
-        self._cases: dict[object, Clip | None] = {}
+        self._case: tuple[object, Clip | None] = (), None
         self.view = SonogramView()
         self.original = ImageView()
         self.scroll_bar = QScrollBar(Qt.Orientation.Horizontal)
@@ -81,18 +83,19 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
         shown, hidden = (self.original, self.view) if shows_original else (self.view, self.original)
         shown.show()
         self.setFocusProxy(shown)
-        # Qt would hand the focus of what is about to vanish to the patient search.
+        # Qt would hand the focus of what is about to vanish to the next field.
         focused = self.window().focusWidget()
         if focused is hidden or (marked and focused is self.findings.mark):
             shown.setFocus()
         hidden.hide()
         for knobs in (self.controls, self.commands.rescue):
             knobs.setEnabled(marked and not shows_original)
+        for part in (self.controls, self.table):
+            part.setVisible(marked or self.sound is not None)
         if state is not None:
             if (self.view.selected or 0) >= len(state.beats):
                 self.view.selected = None
             self._preview(state)
-            self.commands.rescue.show_state(state)
             self._show_classifier(state)
             if state.tracing != self._drawn:
                 self._drawn = state.tracing
@@ -101,7 +104,8 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
 
     def attach(self, editor: "Editor") -> None:
         super().attach(editor)
-        self.tracer.recall_strip()
+        if self.host.store.entry(editor.study.id).status != SIGNED:  # looking must not unsign it
+            self.tracer.recall_strip()
 
     def release(self) -> None:
         if self.player:
@@ -109,6 +113,16 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.release()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter and Escape take the keys from a field back to the sonogram, but Enter goes from the
+        probe's frequency to the angle."""
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
+            super().keyPressEvent(event)
+        elif self.findings.f0.hasFocus() and event.key() != Qt.Key.Key_Escape:
+            self._ask_angle()
+        else:
+            self.setFocus()
 
     def set_probe(self, f0_mhz: float | None, angle_deg: float | None) -> None:
         try:
@@ -163,8 +177,11 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
             self.player.moved.connect(self._show_playing)
 
     def _preview(self, state: DopplerState) -> None:
-        for part in (self.view, self.table, self.findings, self.controls):
+        for part in (self.view, self.table, self.controls):
             part.show_state(state)
+        found = findings(state)
+        self.findings.show_state(state, found)
+        self.commands.rescue.show_state(state, found)
 
     def _load_sonogram(self, state: DopplerState) -> None:
         def load(_: Progress) -> tuple[Sonogram | None, float]:
@@ -215,14 +232,14 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
         synthetic = self.source.origin.identity.synthetic
         model = default_model("doppler", synthetic)
         self.method.show_sound(self.sound, state, model)
-        inputs = state.window, state.f0_mhz, state.angle_deg, state.tracing, state.beats
+        inputs = classifier_inputs(state)
 
         def keep(case: Clip | None) -> None:
-            self._cases = {inputs: case}
+            self._case = inputs, case
             self._show_classifier(self.state or state)
 
-        if inputs in self._cases:
-            self.classifier.show_case(self._cases[inputs], state.classification)
+        if inputs == self._case[0]:
+            self.classifier.show_case(self._case[1], state.classification)
         else:
             cut = partial(classifier_case, self.source, state)
             self.host.jobs.start("", lambda _: cut(), keep, owner=self, key="case")

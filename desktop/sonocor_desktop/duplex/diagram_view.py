@@ -7,6 +7,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from sonocor.doppler.duplex.diagram import Label, Shape
 from sonocor_desktop import theme
 
+_WIDEST = 1.35
+"""Its width over its height."""
+
 
 class DiagramView(QWidget):
     def __init__(self) -> None:
@@ -22,7 +25,7 @@ class DiagramView(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        across = min(self.width(), self.height()) / 100
+        across = min(self.width(), _WIDEST * self.height()) / 100
         down = min(self.height() / 100, 1.5 * across)
         left = self.width() / 2 - 50 * across
         colours = theme.colours()
@@ -34,7 +37,7 @@ class DiagramView(QWidget):
                 points = shape.points * (across, down) + (left, 0)
                 painter.drawPolygon(QPolygonF([QPointF(x, y) for x, y in points.tolist()]))
             font = painter.font()
-            font.setPixelSize(max(round(3.4 * across), 11))
+            font.setPixelSize(max(round(3 * across), 11))
             for each in self.labels:
                 font.setWeight(QFont.Weight.DemiBold if each.strong else QFont.Weight.Normal)
                 painter.setFont(font)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from sonocor.core.anatomy import Side
@@ -27,6 +28,7 @@ class GradeCard(QWidget):
         self.buttons = {seen: button(seen, partial(self._say, seen)) for seen in _USUAL}
         for seen, each in self.buttons.items():
             each.setCheckable(True)
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # the arrows stay with the pictures
             each.setAccessibleName(f"{side}: {seen.lower()}")
         rarer = optional((seen for seen in Seen if seen not in _USUAL), "Other…")
         self.other = Choice(f"{side} image shows", rarer, self._say)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
@@ -18,7 +19,7 @@ from sonocor.screen.reading import last_frame
 from sonocor_desktop.duplex.trace_view import TraceView
 from sonocor_desktop.jobs import JobRunner
 from sonocor_desktop.widgets.image_view import ImageView
-from sonocor_desktop.widgets.panels import ElidedLabel, button, column, frame, label, row
+from sonocor_desktop.widgets.panels import ElidedLabel, Notice, button, column, frame, row
 
 _BLANK = np.zeros((1, 1), np.uint8)
 
@@ -30,7 +31,7 @@ class PicturePane(QWidget):
         super().__init__()
         self._jobs, self._shown_id = jobs, ""
         self.title, self.values = ElidedLabel("heading"), ElidedLabel("muted")
-        self.warning = label(role="warning", wrap=True)
+        self.warning = Notice()
         self.original = ImageView()
         self.original.setAccessibleName("The original picture")
         self.trace = TraceView()
@@ -39,6 +40,8 @@ class PicturePane(QWidget):
         self.more = QPushButton("More", autoDefault=False)
         self.more.setMenu(QMenu(self.more))
         self.more.menu().addActions(list(others))
+        for each in (self.open_button, self.more):
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         words = column(self.title, self.values, spacing=1)
         bar = row(words, self.open_button, self.more, margin=6)
         bar.setStretch(0, 1)
@@ -58,17 +61,15 @@ class PicturePane(QWidget):
             self._show_original(None)
             return
         self._show_original(picture.study)
-        self.title.setText(f"{picture.number}. {wording.caption(picture)}")
+        title = f"{picture.number}. {wording.caption(picture)}"
+        self.title.setText(f"{title}: press its site's key" if picture.question else title)
         reading = exam.reading_in(picture) or (reading_of(picture) if spectrum else Reading())
         own = reading.source in (Source.REPORT, Source.PRINTED)
         stated = (reading.psv_cm_s, reading.edv_cm_s) if own else ()
         if spectrum:
             self.trace.show_trace(picture.study.state, tuple(v for v in stated if v is not None))
         self.values.setText(" · ".join(_facts(exam, picture, reading if own else None)))
-        unlabelled = [f"Press its site's key, since {picture.question}"] * bool(picture.question)
-        warnings = [f"{each[0].upper()}{each[1:]}." for each in (*unlabelled, *reading.warnings)]
-        self.warning.setText(" ".join(warnings))
-        self.warning.setVisible(bool(warnings))
+        self.warning.say(" ".join(map(wording.sentence, reading.warnings)), "warning")
 
     def _show_original(self, study: Related | None) -> None:
         if (study.id if study else "") == self._shown_id:

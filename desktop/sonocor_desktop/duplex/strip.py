@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import PIL.Image
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import (
     QListView,
@@ -17,9 +17,11 @@ from PySide6.QtWidgets import (
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.modality import Related
+from sonocor.doppler.display import MAXIMUM_COLOUR
 from sonocor.doppler.duplex import wording
 from sonocor.doppler.duplex.exam import DuplexExam
 from sonocor.doppler.duplex.pictures import Picture
+from sonocor.doppler.state import Trace
 from sonocor.formats.image import Image
 from sonocor.screen.reading import last_frame
 from sonocor_desktop import theme
@@ -30,6 +32,7 @@ _CELL, _THUMBNAIL = QSize(104, 94), QSize(96, 58)
 _DETAIL = 2
 """Pixels of a thumbnail for each of its points, for high-DPI screens."""
 _AT_A_TIME = 4
+_TRACE_S = 4.0
 
 
 class Thumbnails(QListWidget):
@@ -150,6 +153,8 @@ class _Painter(QStyledItemDelegate):
             fitted.moveCenter(frame.center())
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(fitted, thumbnail)
+        elif picture.kind == "doppler":
+            _paint_trace(painter, frame.adjusted(4, 6, -4, -6), picture.study.state.trace)
         painter.setOpacity(1)
         font = painter.font()
         font.setPixelSize(11)
@@ -168,6 +173,15 @@ class _Painter(QStyledItemDelegate):
             text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
         painter.restore()
+
+
+def _paint_trace(painter: QPainter, box: QRect, trace: Trace) -> None:
+    """A sound has no picture, so its first seconds stand for it."""
+    envelope = trace.maximum[0, : round(_TRACE_S / trace.dt_s) : 4]
+    xs = np.linspace(box.left(), box.right(), len(envelope))
+    ys = box.bottom() - box.height() * envelope / (envelope.max(initial=0) or 1)
+    painter.setPen(QColor(MAXIMUM_COLOUR))
+    painter.drawPolyline([QPointF(x, y) for x, y in zip(xs.tolist(), ys.tolist(), strict=True)])
 
 
 def _place(picture: Picture) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 from html import escape
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
 from sonocor.core.anatomy import PROTOCOL, SITES, Side, Site
@@ -29,6 +30,8 @@ QToolButton[role="card"]:!checked { border-color: palette(mid); border-radius: 4
 """
 _FIELDS = (("PSV", 50), ("EDV", 50), ("Angle", 36))
 _MARKS = {Source.REPORT: "SR", Source.TYPED: "Typed"}
+_ARROWS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
+_ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class Cells:
@@ -120,6 +123,24 @@ class VelocityTable(QWidget):
         """Show which site the picture in view has."""
         for each, cells in self.cells.items():
             cells.key.setChecked(site is not None and each == row_of(site))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter goes from a PSV to its EDV and on to the next PSV, and the arrows up and down."""
+        rows = [cells.fields for cells in self.cells.values() if cells.fields[0].isVisible()]
+        places: dict[QWidget, tuple[int, int]] = {
+            field: (r, c) for r, fields in enumerate(rows) for c, field in enumerate(fields)
+        }
+        key, here = Qt.Key(event.key()), self.focusWidget()
+        if key not in (*_ARROWS, *_ENTER) or here not in places:
+            super().keyPressEvent(event)
+            return
+        row, column = places[here]
+        if key in _ARROWS:
+            row += _ARROWS[key]
+        else:
+            row, column = (row + 1, 0) if column else (row, 1)
+        if 0 <= row < len(rows):
+            rows[row][column].setFocus(Qt.FocusReason.TabFocusReason)
 
     def _at(self, side: Side, place: Site) -> Cells:
         return self.cells[Site(side, place.vessel, place.segment)]

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QScrollArea, QTabWidget
 
 from sonocor.core.anatomy import Side, Site
@@ -18,6 +20,7 @@ from sonocor.doppler.duplex.pictures import Picture
 from sonocor.doppler.duplex.readings import row_of
 from sonocor.doppler.duplex.worksheet import Laboratory, Worksheet
 from sonocor_desktop.duplex.diagram_view import DiagramView
+from sonocor_desktop.duplex.exam_reader import ExamReader
 from sonocor_desktop.duplex.findings_form import FindingsForm
 from sonocor_desktop.duplex.grade_card import GradeCard
 from sonocor_desktop.duplex.picture_pane import PicturePane
@@ -34,6 +37,7 @@ class DuplexWorkspace(Workspace[None, Worksheet]):
     def __init__(self, host: Host, source: None) -> None:
         super().__init__(host, "E&xam", source)
         self.exam = DuplexExam(Worksheet(), self.history)
+        self._reader = ExamReader(self, self._show_exam)
         self._browsed = False
         self.strip = Thumbnails(host.jobs)
         self.strip.currentRowChanged.connect(self._browse)
@@ -57,20 +61,37 @@ class DuplexWorkspace(Workspace[None, Worksheet]):
             self.tabs.addTab(area, name)
         self.tabs.addTab(self.diagram, "Diagram")
         self.antegrade = button("Mark vertebrals antegrade", self._antegrade.trigger, "link")
+        self.antegrade.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # it goes once it is pressed
         self.tabs.setCornerWidget(self.antegrade)
+        self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         grades = column(*self.cards.values(), margin=8, spacing=8)
         worksheet = frame(column(grades, self.tabs, spacing=0))
         worksheet.setFixedWidth(_WORKSHEET_PX)
         picture = column(self.pane, self.next_step, spacing=1)
         picture.setStretch(0, 1)
-        self.setLayout(column(self.strip, row(picture, worksheet, spacing=1), spacing=1))
+        self._body = frame(column(self.strip, row(picture, worksheet, spacing=1), spacing=1), "")
+        self._body.hide()
+        self.setLayout(column(self._body))
         # These go in last, as Qt styles all their fields again for each new ancestor.
         for holder, page in zip(holders.values(), (self.table, self.form), strict=True):
             holder.addWidget(page)
         self.setFocusProxy(self.strip)
 
     def refresh(self) -> None:
-        self.exam = exam = DuplexExam(self.state or Worksheet(), self.history)
+        self._reader.refresh()
+
+    def release(self) -> None:
+        self._reader.stop()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Escape takes the keys from a field back to the pictures."""
+        if event.key() == Qt.Key.Key_Escape:
+            self.setFocus()
+        else:
+            super().keyPressEvent(event)
+
+    def _show_exam(self, exam: DuplexExam) -> None:
+        self.exam = exam
         self.strip.show_exam(exam)
         self.strip.setVisible(bool(exam.pictures))
         if not self._browsed and (first := _next_unlabelled(exam, 0)):
@@ -87,6 +108,7 @@ class DuplexWorkspace(Workspace[None, Worksheet]):
         for each, action in self._criteria.items():
             action.setChecked(each is exam.stored.criteria)
         self._show_next_step()
+        self._body.show()
 
     def _add_picture_actions(self) -> None:
         self.add_action("&Add pictures or recordings…", self.host.add_files)
@@ -142,10 +164,13 @@ class DuplexWorkspace(Workspace[None, Worksheet]):
     def _show_next_step(self) -> None:
         questions = wording.questions(self.exam, 1)
         flagged = [str(site) for site, reading in self.exam.rows.items() if reading.warnings]
-        ready = "Nothing is left to answer." + f" Flagged: {', '.join(flagged)}." * bool(flagged)
+        remarks = [f"Flagged: {', '.join(flagged)}."] * bool(flagged) + wording.overlooked(
+            self.exam
+        )
+        ready = " ".join(("Nothing is left to answer.", *remarks))
         notes = [note for report in self.exam.reports for note in report.state.notes]
         self.next_step.setText(" ".join((questions or ready, *notes)))
-        set_role(self.next_step, "warning" if questions or flagged else "good")
+        set_role(self.next_step, "warning" if questions or remarks else "good")
 
     def _browse(self) -> None:
         """Once the user has chosen a picture, one that arrives no longer takes the view."""

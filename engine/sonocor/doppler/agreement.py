@@ -1,6 +1,6 @@
 """Sonocor's own trace, set against the scanner's values."""
 
-from sonocor.doppler.findings import EDV, PSV, Findings, findings, velocity_cm_s
+from sonocor.doppler.findings import EDV, PSV, Findings, velocity_cm_s
 from sonocor.doppler.state import DopplerState
 
 MOST_APART = 0.10
@@ -29,9 +29,9 @@ def differences(traced: Velocities, stated: Velocities) -> list[str]:
     ]
 
 
-def disagreements(state: DopplerState) -> list[str]:
+def disagreements(state: DopplerState, found: Findings) -> list[str]:
     """Warnings about the values that are printed on a study's own picture."""
     printed = state.screen.printed
-    traced, stated = traced_cm_s(state, findings(state)), (printed.psv_cm_s, printed.edv_cm_s)
+    traced, stated = traced_cm_s(state, found), (printed.psv_cm_s, printed.edv_cm_s)
     unsure = [f"Check the picture: {printed.doubt}"] if printed.doubt else []
     return [f"{each}." for each in (*differences(traced, stated), *unsure)]

@@ -177,6 +177,8 @@ def _with_edits_of(earlier: list[Beat], beat: Beat) -> Beat:
     index = bisect_right(earlier, beat.peak.time_s, key=lambda each: each.start_s) - 1
     if index < 0 or beat.peak.time_s >= (old := earlier[index]).end_s:
         return beat
+    if old.chosen is None and not (old.placed_peak or old.placed_end_diastole):
+        return beat
     return replace(
         beat,
         chosen=beat.chosen if old.chosen is None else old.chosen,

@@ -69,9 +69,13 @@ class Findings:
 def beat_values(beat: Beat, state: DopplerState) -> Values:
     """One beat's measurements, less those that clipping or aliasing has spoiled. A marker that
     the clinician has placed is trusted."""
-    factor = state.scale[0]
-    peak, end = (marker.value for marker in beat.markers)
-    values = {HEART_RATE: 60 / beat.interval_s}
+    return _values(beat, state.scale[0], state.timed)
+
+
+def _values(beat: Beat, factor: float, timed: bool) -> Values:
+    peak_marker, end_marker = beat.markers
+    peak, end = peak_marker.value, end_marker.value
+    values = {HEART_RATE: 60 / beat.interval_s} if timed else {}
     if beat.placed_end_diastole or not beat.spoiled_end:
         values[EDV] = end * factor
     if beat.placed_peak or not beat.spoiled:
@@ -82,21 +86,23 @@ def beat_values(beat: Beat, state: DopplerState) -> Values:
             values[SD] = peak / end
     if not (beat.spoiled or beat.spoiled_end) and beat.peak.value > 0:
         values[TAMAX] = beat.time_average * factor
-        values[ACCELERATION] = 1000 * beat.acceleration_s
+        if timed:
+            values[ACCELERATION] = 1000 * beat.acceleration_s
         values[BROADENING] = 1 - beat.mean_at_peak / beat.peak.value
         if beat.time_average > 0:
             # The end of diastole is often the cycle's minimum, which then moves with its marker.
             lowest = beat.minimum > beat.end_diastole.value - 0.03 * beat.peak.value
             minimum = end if lowest and beat.placed_end_diastole else min(beat.minimum, end)
             values[PI] = (peak - minimum) / beat.time_average
-    return {q: v for q, v in values.items() if state.timed or q not in (HEART_RATE, ACCELERATION)}
+    return values
 
 
 def findings(state: DopplerState) -> Findings:
     """A quantity is given only if two thirds of the beats in use have it: those that clip or
     alias are the fastest, so the median of a few others would be too low."""
     used = [beat for beat in state.beats if beat.used]
-    rows = [beat_values(beat, state) for beat in used]
+    factor, timed = state.scale[0], state.timed
+    rows = [_values(beat, factor, timed) for beat in used]
     medians, quartiles = {}, {}
     for quantity in QUANTITIES:
         values = [row[quantity] for row in rows if quantity in row]
@@ -109,7 +115,7 @@ def findings(state: DopplerState) -> Findings:
         withheld = "aliased"
     found = Findings(_status(state, len(used)), medians, quartiles, len(used), withheld)
     for beats in (used, [beat for beat in state.beats if beat.chosen is not False]):
-        if (psv := _fastest_run(beats) * state.scale[0]) > _FAR_FASTER * medians.get(PSV, np.inf):
+        if (psv := _fastest_run(beats) * factor) > _FAR_FASTER * medians.get(PSV, np.inf):
             return replace(found, faster_psv=psv, faster_in_use=beats is used)
     return found
 

@@ -68,6 +68,11 @@ def classifier_case(source: Source, state: DopplerState) -> Clip | None:
     return clip_of(source, state) if isinstance(source, Sound) and state.beats else None
 
 
+def classifier_inputs(state: DopplerState) -> object:
+    """Equal for two states whose case is the same."""
+    return state.window, state.f0_mhz, state.angle_deg, state.tracing, state.beats
+
+
 def clip_of(sound: Sound, state: DopplerState) -> Clip:
     clip = cut(sound, state.window, state.f0_mhz, state.angle_deg)
     return replace(clip, fault=classifier_fault(state))

@@ -10,8 +10,10 @@ from sonocor.core.errors import SonocorError
 from sonocor.doppler.overlays import levels, without_overlays
 from sonocor.doppler.sonogram import HOP_S, Sonogram
 from sonocor.formats.image import Image, Region, Unit, to_grey
+from sonocor.screen.axis import ink_of
 from sonocor.screen.model import FULL_SCALE, SpectrumBox
 from sonocor.screen.reading import last_frame
+from sonocor.screen.sweep import usual_seconds_per_pixel
 
 SPAN_DB = 30.0
 """What black to white is taken to span. Pictures do not say, and the edge barely depends on it."""
@@ -85,19 +87,25 @@ def _reference_origin(image: Image, strip: SpectrumBox, zero_y: float) -> tuple[
 
 
 def marked_strip(
+    image: Image,
     box: tuple[int, int, int, int],
     baseline_y: float,
     scale_mark: tuple[float, float],
-    time_marks: tuple[float, float, float],
+    time_marks: tuple[float, float, float] | None,
     unit: str = "cm/s",
 ) -> SpectrumBox:
     """From what the clinician marks: the strip's left, top, right and bottom; the baseline; a
-    row and the value that the scale has there; two columns and the seconds between them."""
-    (mark_y, value), (first_x, second_x, seconds) = scale_mark, time_marks
-    if abs(mark_y - baseline_y) < 10 or abs(second_x - first_x) < 10:
+    row and the value that the scale has there; and two columns with the seconds between them, if
+    the picture has a time scale."""
+    (left, top, right, bottom), (mark_y, value) = box, scale_mark
+    if abs(mark_y - baseline_y) < 10 or (time_marks and abs(time_marks[1] - time_marks[0]) < 10):
         raise SonocorError("Put the marks of each scale at least ten pixels apart.")
     per_pixel = abs(value / (mark_y - baseline_y))
-    return SpectrumBox(*box, baseline_y, per_pixel, seconds / abs(second_x - first_x), unit)
+    if time_marks:
+        first_x, second_x, seconds = time_marks
+        return SpectrumBox(*box, baseline_y, per_pixel, seconds / abs(second_x - first_x), unit)
+    usual = usual_seconds_per_pixel(ink_of(last_frame(image)[top:bottom, left:right]))
+    return SpectrumBox(*box, baseline_y, per_pixel, usual, unit, timed=False)
 
 
 def check_strip(image: Image, strip: SpectrumBox) -> None:

@@ -26,7 +26,7 @@ _STATUS = {
     "This does not show that the vessel is occluded.",
     "no whole beat": "The recording is too short to hold a whole beat, so nothing was measured.",
     "no beat in use": "No beat is in use, so nothing was measured.",
-    "not marked": "The picture does not state its scales. Mark the spectrum to measure it.",
+    "not marked": "The picture's scales could not be read. Mark the spectrum to measure it.",
 }
 _WITHHELD = {
     "aliased": "The signal passes the end of the scale (aliasing), so the values that depend on "
@@ -58,9 +58,9 @@ def warnings(state: DopplerState, found: Findings) -> list[str]:
         said = [_CAPPED]
     elif (found.status, found.withheld) == ("no flow signal", "aliased"):
         return [_ALL_ALIASED + _TOO_WIDE * bool(state.tracing.strip)]
+    said += disagreements(state, found)
     if found.status != "ok":
         return said
-    said += disagreements(state)
     if PSV in found.medians and EDV not in found.medians:
         said.append(_NO_END)
     if found.faster_psv:
@@ -124,11 +124,14 @@ def spread(quantity: Quantity, state: DopplerState, found: Findings) -> str:
 def measured(state: DopplerState, found: Findings) -> list[tuple[str, str]]:
     """Each median with its unit and, in brackets, its spread."""
     facts = []
-    for quantity in QUANTITIES:
+    for quantity in QUANTITIES if state.trace.duration_s else ():
         text, between = with_unit(quantity, state, found), spread(quantity, state, found)
         facts.append((name(quantity, state), f"{text} ({between})" if between else text))
-    facts.append(("Beats in use", f"{found.beats_used} of {len(state.beats)}"))
-    extras = ("Adjusted", ", ".join(adjustments(state))), ("Scanner printed", printed(state))
+    extras = (
+        ("Beats in use", f"{found.beats_used} of {len(state.beats)}" * bool(facts)),
+        ("Adjusted", ", ".join(adjustments(state))),
+        ("Scanner printed", printed(state)),
+    )
     return facts + [(title, text) for title, text in extras if text]
 
 

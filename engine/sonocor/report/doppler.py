@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import PIL.Image
 
 from sonocor.core.modality import History
 from sonocor.doppler import display, wording
@@ -10,6 +11,7 @@ from sonocor.doppler.analysis import Source, sonogram
 from sonocor.doppler.findings import calliper_text, findings
 from sonocor.doppler.sonogram import Sonogram, welch_spectrum
 from sonocor.doppler.state import DopplerState
+from sonocor.formats.image import Image
 from sonocor.formats.sound import Sound
 from sonocor.report.blocks import (
     PAGE_WIDTH_MM,
@@ -27,6 +29,7 @@ from sonocor.report.blocks import (
 )
 from sonocor.report.plot import Axes
 from sonocor.report.svg import Canvas
+from sonocor.screen.reading import last_frame
 
 HALF_WIDTH_MM = (PAGE_WIDTH_MM - 6) / 2
 METHOD = (
@@ -39,6 +42,7 @@ _INDICES = (
     "RI = (PSV − EDV) ÷ PSV. PI = (PSV − minimum) ÷ time-averaged maximum. Spectral broadening = "
     "1 − mean ÷ maximum at peak systole. One recording gives no stenosis grade."
 )
+_ORIGINAL_MM, _PIXELS_PER_MM = (PAGE_WIDTH_MM, 110.0), 10
 _SHOWN_S = 8.0
 _LISTED_BEATS = 12
 
@@ -62,7 +66,9 @@ def _blocks(source: Source, state: DopplerState) -> Iterator[Block]:
     )
     if warnings := [*wording.warnings(state, found), *source.origin.notes]:
         yield Notice(" ".join(warnings))
-    if not state.trace.duration_s:
+    if isinstance(source, Image) and not state.trace.duration_s:
+        printed = wording.printed(state)
+        yield original_figure(source, _ORIGINAL_MM, "", printed and f"Scanner printed: {printed}.")
         return
     kind = f"{source.layout} sound" if isinstance(source, Sound) else "picture"
     kind = f"{state.trace.duration_s:.1f} s of {kind}" if state.timed else "A picture"
@@ -135,6 +141,19 @@ def sonogram_figure(
         for point in (p for p in points if start_s <= p.time_s <= end_s):
             x, y = axes.x(point.time_s), axes.y(point.value * factor)
             canvas.dots(x, y, 0.6, display.MARKER_COLOUR)
+    return canvas.figure(title, caption)
+
+
+def original_figure(image: Image, room_mm: tuple[float, float], title: str, caption: str) -> Figure:
+    """The scanner's whole picture, on black."""
+    canvas = Canvas(*room_mm)
+    canvas.rect(0, 0, *room_mm, "#000000")
+    shape = np.array([image.width, image.height * image.pixel_aspect])
+    size = shape * (np.array(room_mm) / shape).min()
+    pixels = PIL.Image.fromarray(last_frame(image))
+    pixels.thumbnail(tuple(size * _PIXELS_PER_MM + 1), PIL.Image.Resampling.LANCZOS)
+    (x, y), (width, height) = (room_mm - size) / 2, size
+    canvas.image(x, y, width, height, np.asarray(pixels))
     return canvas.figure(title, caption)
 
 

@@ -48,8 +48,6 @@ def _first_page(exam: DuplexExam) -> Iterator[Block]:
     yield _observations(exam)
     if exam.outlined:
         yield _plaques(exam)
-    if limits := wording.limits(exam):
-        yield Paragraph(limits, small=True)
     yield Conclusion()
     for picture in exam.pictures:
         if picture.study.conclusion and not picture.label.left_out:
@@ -120,7 +118,7 @@ def _observations(exam: DuplexExam) -> Table:
     ):
         if any(values):
             rows.append((name, *(value or UNKNOWN for value in values)))
-    return Table(("", *Side), tuple(rows), text_columns=3)
+    return Table(("", *Side), tuple(rows))
 
 
 def _figure(value: float | None, unit: str) -> str:

@@ -3,9 +3,6 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-import numpy as np
-import PIL.Image
-
 from sonocor.core.anatomy import Side
 from sonocor.core.errors import SonocorError
 from sonocor.doppler.analysis import sonogram
@@ -26,12 +23,9 @@ from sonocor.report.blocks import (
     Paragraph,
     Table,
 )
-from sonocor.report.doppler import HALF_WIDTH_MM, METHOD, sonogram_figure
-from sonocor.report.svg import Canvas
-from sonocor.screen.reading import last_frame
+from sonocor.report.doppler import HALF_WIDTH_MM, METHOD, original_figure, sonogram_figure
 
 _PICTURE_MM = (HALF_WIDTH_MM, 62.0)
-_PIXELS_PER_MM = 10
 _INDICES = (TAMAX, RI, PI, SD, ACCELERATION, BROADENING)
 
 
@@ -97,17 +91,4 @@ def _shown(exam: DuplexExam, picture: Picture) -> Block:
         drawn = [each for each in plaques if each.frame == frame]
         outlined = plaque_figures.overview(source, state.calibration, frame, drawn)
         return Figure(outlined.svg, outlined.width_mm, title, caption)
-    return _original(source).figure(title, caption)
-
-
-def _original(image: Image) -> Canvas:
-    """The whole picture, on black."""
-    canvas = Canvas(*_PICTURE_MM)
-    canvas.rect(0, 0, *_PICTURE_MM, "#000000")
-    shape = np.array([image.width, image.height * image.pixel_aspect])
-    size = shape * (np.array(_PICTURE_MM) / shape).min()
-    pixels = PIL.Image.fromarray(last_frame(image))
-    pixels.thumbnail(tuple(size * _PIXELS_PER_MM + 1), PIL.Image.Resampling.LANCZOS)
-    (x, y), (width, height) = (_PICTURE_MM - size) / 2, size
-    canvas.image(x, y, width, height, np.asarray(pixels))
-    return canvas
+    return original_figure(source, _PICTURE_MM, title, caption)

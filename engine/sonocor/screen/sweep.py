@@ -55,14 +55,18 @@ def seconds_per_pixel(
     for marks in rulers:
         if labelled := _by_labels(marks, near, text_px):
             return labelled, True
-    if beat_px is None:
-        return _USUAL_SWEEP_S / (right - left), False
-    if printed_rate_bpm is None:
-        return _USUAL_BEAT_S / beat_px, False
+    if beat_px is None or printed_rate_bpm is None:
+        return usual_seconds_per_pixel(ink[top:bottom, left:right]), False
     by_rate = 60 / printed_rate_bpm / beat_px
     scales = [each / float(np.diff(marks).mean()) for marks in rulers for each in _TICK_INTERVALS_S]
     nearest = min(scales, key=lambda scale: abs(scale / by_rate - 1), default=np.inf)
     return (nearest, True) if abs(nearest / by_rate - 1) < _RATE_SLACK else (by_rate, False)
+
+
+def usual_seconds_per_pixel(spectrum: NDArray[np.int16]) -> float:
+    """No time scale, but near enough to one to find the beats by."""
+    beat_px = beat_width_px(spectrum)
+    return _USUAL_BEAT_S / beat_px if beat_px else _USUAL_SWEEP_S / max(spectrum.shape[1], 1)
 
 
 def _ruler(row: NDArray[np.int16], text_px: float) -> Marks:

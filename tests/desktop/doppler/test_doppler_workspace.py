@@ -254,3 +254,10 @@ def test_a_trace_is_rescued_with_the_pointer_and_each_step_can_be_undone(
     rescue.reset.trigger()
     settle(window)
     assert page.findings.facts.facts["Beats in use"] == "9 of 9"
+
+
+def test_the_keys_come_back_to_the_sonogram_once_the_angle_is_typed(qtbot, page):
+    page.findings.f0.setFocus()
+    for key in (Key.Key_4, Key.Key_Return, Key.Key_6, Key.Key_0, Key.Key_Return, Key.Key_Right):
+        qtbot.keyClick(QApplication.focusWidget(), key)
+    assert (page.state.f0_mhz, page.state.angle_deg, page.view.selected) == (4, 60, 0)

@@ -1,5 +1,8 @@
 """A scanner's folder, from the drop to the signature."""
 
+import shutil
+
+import PIL.Image
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
@@ -7,12 +10,17 @@ from PySide6.QtWidgets import QApplication
 
 from sonocor.core.anatomy import Side
 from sonocor.demo.exam import write_exam
+from sonocor.doppler.duplex import edits
 from sonocor.doppler.duplex.criteria import Criteria, Grade
+from sonocor.doppler.duplex.exam import DuplexExam
 from sonocor.doppler.duplex.worksheet import Laboratory, Seen
+from sonocor.screen.layouts import Layouts
+from sonocor.study.editor import Editor
 from sonocor_desktop.duplex.thresholds_dialog import ThresholdsDialog
 from sonocor_desktop.shell.report_dialog import ReportDialog
 from support import clinic
 from support.carotid import DISTAL_CCA, PROXIMAL_ICA
+from support.doppler_pictures import STRIP, screen
 from support.pdf_text import page_texts
 from support.screenshots import shot
 
@@ -131,3 +139,47 @@ def test_a_laboratory_keeps_its_own_thresholds(window, settle, monkeypatch):
     assert "from 140 to 230" in window.page.form.rules.text()
     window.page.adopting.trigger()
     assert window.store.settings.get(Laboratory).worksheet() == window.page.state
+
+
+def test_the_keys_stay_with_the_pictures_and_no_arrow_changes_a_velocity(
+    window, drop, press, qtbot, export, tmp_path
+):
+    for name in ("IM0011", "IM0014", "IM0015"):
+        shutil.copy(export / name, tmp_path)
+    page = drop(tmp_path)
+    for each in (page.cards[Side.LEFT].buttons[Seen.NO_PLAQUE], page.antegrade):
+        qtbot.mouseClick(each, Qt.MouseButton.LeftButton)
+        assert page.strip.hasFocus()
+    page.cards[Side.RIGHT].buttons[Seen.NO_PLAQUE].click()
+    assert "Picture 1 may show a plaque" in page.next_step.text()
+
+    page.table.cells[DISTAL_CCA].fields[0].setFocus()
+    for key in (Qt.Key.Key_Down, Qt.Key.Key_Down, Qt.Key.Key_Return):
+        press(key)
+    assert page.table.cells[PROXIMAL_ICA].fields[1].hasFocus()
+    for key in (Qt.Key.Key_9, Qt.Key.Key_Escape):
+        press(key)
+    assert (page.strip.hasFocus(), page.state.entries) == (True, ())
+
+
+@pytest.mark.parametrize("signed", [False, True])
+def test_a_remembered_scale_is_used_unless_that_would_unsign_the_exam(
+    window, open_study, settle, tmp_path, signed
+):
+    PIL.Image.fromarray(screen()).save(tmp_path / "a.png")
+    store = window.store
+    study = open_study(tmp_path / "a.png", kind="doppler").editor.study
+    window.close_studies()
+    store.settings.put(Layouts().remembering(study.source, STRIP))
+    if signed:
+        store.filing.move(study.id, store.patients.add(clinic.PATIENT), whole_exam=True)
+        sheet = Editor(store, store.load(store.worksheet_of(store.entry(study.id).exam.id)))
+        (picture,) = DuplexExam(sheet.study.state, sheet.study.history).pictures
+        for edit in (edits.leave_out(picture), edits.say_seen(Side.LEFT, Seen.OCCLUSION)):
+            sheet.apply(edit)
+        sheet.save()
+        clinic.sign(store, store.load(sheet.study.id))
+    window.show_study(study.id)
+    settle(window)
+    assert bool(window.page.state.beats) is not signed
+    assert (store.entry(study.id).status == "signed") is signed

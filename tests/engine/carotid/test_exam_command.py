@@ -173,6 +173,7 @@ def test_a_full_exam_fits_one_page_with_pictures_and_research_behind_it(sounds, 
         "Significant plaque, calcified, surface irregular",
         "Left ICA, picture 2",
         "The surface is ulcerated.",
+        "Technical limits: High bifurcation.",
         "Criteria: IAC 2021",
     ):
         assert phrase in first

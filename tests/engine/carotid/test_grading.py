@@ -82,7 +82,7 @@ def test_a_laboratory_grades_by_its_own_thresholds_and_the_report_names_them():
     own = edits.set_criteria(OWN, Thresholds(140, 260))
     exam = exam_of(own, type_values(ICA, 250, 80), seen(Seen.PLAQUE))
     assert exam.results[Side.LEFT].grade is Grade.FROM_50
-    assert "from 140 to 260 cm/s, 50–69%" in wording.rules(exam)
+    assert "from 140 to 260, 50–69%" in wording.rules(exam)
     with pytest.raises(SonocorError, match="must be the higher"):
         edits.set_criteria(OWN, Thresholds(260, 140))
 
@@ -160,7 +160,6 @@ def test_the_other_vessels_and_the_arms_reach_the_conclusion():
         edits.say_vertebral(Side.LEFT, Direction.RETROGRADE),
         edits.say_arm(Side.RIGHT, 150),
         edits.say_arm(Side.LEFT, 118),
-        edits.set_limits("High bifurcation"),
         edits.say_texture(Side.LEFT, Texture.ECHOLUCENT),
         edits.say_surface(Side.LEFT, Surface.ULCERATED),
     )
@@ -171,7 +170,6 @@ def test_the_other_vessels_and_the_arms_reach_the_conclusion():
         "Left subclavian: a PSV of 310",
         "retrograde, which suggests subclavian steal",
         "The left arm's pressure is 32 mmHg lower",
-        "Technical limits: High bifurcation.",
     ):
         assert phrase in text
 

@@ -96,7 +96,7 @@ def test_a_screenshot_is_measured_once_it_is_marked(tmp_path, name, negative):
     Image.fromarray(255 - pixels if negative else pixels).save(tmp_path / name)
     image, state = opened(tmp_path / name)
     assert not MODALITY.measurements(state)
-    strip = picture.marked_strip((40, 250, 720, 560), 500, (375, 100), (100, 500, 3))
+    strip = picture.marked_strip(image, (40, 250, 720, 560), 500, (375, 100), (100, 500, 3))
     assert_measures(edits.mark_strip(image, strip, None).apply(state))
     with pytest.raises(SonocorError, match="check its scale"):
         edits.mark_strip(image, replace(strip, per_pixel=0.008), None)
@@ -106,7 +106,7 @@ def test_a_strip_with_no_spectrum_has_no_flow(tmp_path):
     Image.fromarray(screen()).save(tmp_path / "a.png")
     image, state = opened(tmp_path / "a.png")
     for box in ((200, 20, 600, 230), (0, 0, 190, 230)):
-        strip = picture.marked_strip(box, 200, (100, 100), (0, 100, 2))
+        strip = picture.marked_strip(image, box, 200, (100, 100), (0, 100, 2))
         assert (
             findings(edits.mark_strip(image, strip, None).apply(state)).status == "no flow signal"
         )
@@ -185,7 +185,8 @@ def test_no_beat_is_counted_across_the_seam_of_a_screenshot(tmp_path, wiped):
 
 def test_a_picture_with_no_time_scale_gives_no_rate(tmp_path):
     image, state = opened(spectral_dicom(tmp_path / "a.dcm", screen()))
-    state = edits.mark_strip(image, replace(STRIP, timed=False), None).apply(state)
+    strip = picture.marked_strip(image, (40, 250, 720, 560), 500, (375, 100), None)
+    state = edits.mark_strip(image, strip, None).apply(state)
     summary = MODALITY.summary(image, state)
     assert summary["psv_cm_s"] == pytest.approx(150, abs=3)
     assert [summary[k] for k in ("heart_rate_bpm", "acceleration_time_ms", "duration_s")] == [

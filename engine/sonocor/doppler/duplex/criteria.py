@@ -149,9 +149,7 @@ def describe(criteria: Criteria, own: Thresholds, stent: bool = False) -> str:
 
 
 def _bands(rules: Rules) -> str:
-    by_psv = "; ".join(
-        f"{rules.psv.span(band)} cm/s, {rules.grades[band].lower()}" for band in range(3)
-    )
+    by_psv = "; ".join(f"{rules.psv.span(band)}, {rules.grades[band].lower()}" for band in range(3))
     supports = [("ICA/CCA ratio", rules.ratio), *([("EDV", rules.edv)] if rules.edv else [])]
     named = " and the ".join(f"{name} ({by.low:g}, {by.high:g})" for name, by in supports)
-    return f"PSV {by_psv}; supported by the {named}."
+    return f"PSV in cm/s: {by_psv}; supported by the {named}."

@@ -15,7 +15,7 @@ from sonocor.doppler.duplex.criteria import Grade
 from sonocor.doppler.duplex.exam import DuplexExam
 from sonocor.doppler.duplex.worksheet import Direction, Seen
 
-BLOOD, PLAQUE, STENT, UNGRADED = "#dc7f7a", "#e9c46a", "#5f6b7a", "#b9c0c9"
+BLOOD, PLAQUE, SOLID, UNGRADED = "#dc7f7a", "#e9c46a", "#5f6b7a", "#b9c0c9"
 Points = NDArray[np.float64]
 
 # The right side's vessels, as (y, x, half width) from the bottom up, and where their labels stand.
@@ -29,7 +29,7 @@ _LABELS = {
     Vessel.ICA: (16, 24),
     Vessel.BULB: (18, 50),
     Vessel.CCA: (22, 72),
-    Vessel.ECA: (44.2, 21),
+    Vessel.ECA: (43.4, 37),
     Vessel.VERTEBRAL: (16.5, 90),
 }
 _NARROWING = {
@@ -83,10 +83,11 @@ def _shapes(exam: DuplexExam, side: Side) -> list[Shape]:
     shapes = []
     for vessel, course in _COURSES.items():
         y, x, half = _course(vessel, course[0][0], course[-1][0])
-        shapes.append(Shape(_between(y, x - half, x + half), BLOOD))
+        still = vessel is Vessel.VERTEBRAL and said.vertebral is Direction.ABSENT
+        shapes.append(Shape(_between(y, x - half, x + half), SOLID if still else BLOOD))
     if grade in (None, Grade.OCCLUSION):
         y, x, half = _course(Vessel.ICA, 45, 14)
-        shapes.append(Shape(_between(y, x - half, x + half), STENT if grade else UNGRADED))
+        shapes.append(Shape(_between(y, x - half, x + half), SOLID if grade else UNGRADED))
     elif grade in _NARROWING and (said.seen or grade is not Grade.UNDER_50):
         shapes += _narrowing(Vessel.ICA, 47, 30, _NARROWING[grade])
     for vessel in (each for each in exam.raised(side) if each in _RAISED_AT):
@@ -94,10 +95,10 @@ def _shapes(exam: DuplexExam, side: Side) -> list[Shape]:
     if said.seen is Seen.STENT:
         for top in range(32, 48, 2):
             y, x, half = _course(Vessel.ICA, top + 0.5, top)
-            shapes.append(Shape(_between(y, x - half, x + half), STENT))
+            shapes.append(Shape(_between(y, x - half, x + half), SOLID))
     for way in _ARROWS.get(said.vertebral, ()) if said.vertebral else ():
         head = np.array([(3, 66 + way), (8, 66 + way), (5.5, 66 + 6 * way)], float)
-        shapes.append(Shape(head, STENT))
+        shapes.append(Shape(head, SOLID))
     return shapes
 
 

@@ -81,9 +81,15 @@ def caption(picture: Picture) -> str:
     return f"{where}, {what}" if where else what[0].upper() + what[1:]
 
 
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
 def warnings(exam: DuplexExam) -> list[str]:
-    """All that is doubtful about the values, site by site, and what was not used."""
-    lines = [f"{site}: {'; '.join(r.warnings)}." for site, r in exam.rows.items() if r.warnings]
+    """The exam's limits, all that is doubtful about its values, and what was not used."""
+    limits = exam.sheet.limits.rstrip(",. ")
+    lines = [f"Technical limits: {limits}."] if limits else []
+    lines += [f"{site}: {'; '.join(r.warnings)}." for site, r in exam.rows.items() if r.warnings]
     lines += [note for report in exam.reports for note in report.state.notes]
     if left_out := [str(each.number) for each in exam.pictures if each.label.left_out]:
         lines.append(f"Left out by the clinician: picture {', '.join(left_out)}.")
@@ -94,6 +100,17 @@ def questions(exam: DuplexExam, most: int) -> str:
     """The first few of those that hold back the signature."""
     more = len(exam.questions) - most
     return " ".join(exam.questions[:most]) + f" ({more} more)" * (more > 0)
+
+
+def overlooked(exam: DuplexExam) -> list[str]:
+    """The plaques that are proposed where the clinician saw none. They bar no signature."""
+    return [
+        f"Picture {picture.number} may show a plaque, though “No plaque” is chosen for its side."
+        for picture in exam.pictures
+        if picture.kind == "plaque" and not picture.label.left_out and (site := picture.site)
+        if site.vessel in (Vessel.BULB, Vessel.ICA) and picture.study.state.proposed_plaques
+        if exam.sheet.of(site.side).seen is Seen.NO_PLAQUE
+    ]
 
 
 def rules(exam: DuplexExam) -> str:
@@ -114,12 +131,7 @@ def conclusion(exam: DuplexExam, changes: Mapping[Side, Change]) -> str:
         else f"{side}: not examined."
         for side in Side
     ]
-    return "\n".join(filter(None, (*lines, _arms(exam), limits(exam))))
-
-
-def limits(exam: DuplexExam) -> str:
-    stated = exam.sheet.limits.rstrip(". ")
-    return stated and f"Technical limits: {stated}."
+    return "\n".join(filter(None, (*lines, _arms(exam))))
 
 
 def _of_side(exam: DuplexExam, side: Side, change: Change | None) -> Iterator[str]:
@@ -133,8 +145,7 @@ def _of_side(exam: DuplexExam, side: Side, change: Change | None) -> Iterator[st
     surface = said.surface if said.surface is not Surface.NOT_SEEN else None
     if described := " and ".join(filter(None, (said.texture, surface))):
         yield f"The plaque is {described.lower()}."
-    for flag in exam.shown_for(Site(side, Vessel.ICA)).flags:
-        yield f"{flag[0].upper()}{flag[1:]}."
+    yield from map(sentence, exam.shown_for(Site(side, Vessel.ICA)).flags)
     if change:
         yield str(change)
     for vessel in NECK_VESSELS:
