@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonocor.doppler.sonogram import Marks, Power
+from sonocor.transforms.runs import runs
 
 _LIT = 4.0
 """Times the noise."""
@@ -31,7 +32,7 @@ def ceiling(blocks: Power, floor: Power, faintest: Power, wall: int) -> int:
     lit = blocks > np.maximum(_LIT * floor[:, None], faintest)
     lit[:wall] = False
     visited = lit.sum(axis=1) >= max(_VISITED * lit.shape[1], 2)
-    bands = _runs(visited, _GAP_ROWS)
+    bands = _bridged_runs(visited, _GAP_ROWS)
     if len(bands) < 2:
         return len(blocks)
     sizes = [max(stop - start - 2, 0) * lit[start:stop].sum() ** 0.5 for start, stop in bands]
@@ -43,7 +44,7 @@ def ceiling(blocks: Power, floor: Power, faintest: Power, wall: int) -> int:
         # Flow could lie unseen under noise that is as loud as what shows beyond it.
         covered = np.median(floor[top:start]) > blocks[start:stop][lit[start:stop]].mean() / _LIT
         # The tip of a narrow band may seem cut off from the rest, but it is brief.
-        lasting = np.median([end - begin for begin, end in _runs(above, 1)]) >= _LASTING_BLOCKS
+        lasting = np.median([end - begin for begin, end in runs(above)]) >= _LASTING_BLOCKS
         if start > 2 * top or ((together or lasting) and not covered):
             return (top + 2 * start) // 3
         top = stop
@@ -75,7 +76,7 @@ def gaps(power: Power, floor: Power, edge: Power, wall: int) -> NDArray[np.float
 def _without_holes(parted: Marks, edge: Power) -> Marks:
     """A hole in the speckle is brief, and the edge runs on smoothly past both its ends."""
     kept = parted.copy()
-    for start, stop in _runs(parted, 1):
+    for start, stop in runs(parted):
         around = edge[max(start - _HOLE_MARGIN, 0) : stop + _HOLE_MARGIN]
         jumps = np.abs(np.diff(around)).max(initial=0) > _JUMP * around.max()
         kept[start:stop] = jumps or stop - start >= _LONGEST_HOLE
@@ -113,7 +114,7 @@ def fading(power: Power, floor: Power, faintest: Power, edge: Power) -> Marks:
     return summits & bool(len(beyond) and np.median(beyond) > 1)
 
 
-def _runs(marks: Marks, least_gap: int) -> list[tuple[int, int]]:
+def _bridged_runs(marks: Marks, least_gap: int) -> list[tuple[int, int]]:
     """Start and stop of each run of marks, bridging gaps of less than `least_gap`."""
     at = np.flatnonzero(marks)
     groups = np.split(at, np.flatnonzero(np.diff(at) > least_gap) + 1) if len(at) else []

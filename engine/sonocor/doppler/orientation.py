@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sonocor.doppler.sonogram import Marks, Power, Sonogram, block_means
-from sonocor.screen.axis import runs_of
+from sonocor.transforms.runs import runs
 
 _SAMPLE_S, _MOST_SAMPLES = 4.0, 5
 _FEWEST_BLOCKS = 5
@@ -53,7 +53,7 @@ def _cut_through(empty: Marks, spectra: Sonogram) -> int:
     """The turn that puts the end of the scale in the middle of the widest band without flow."""
     if not empty.any():
         return 0
-    bounds = runs_of(empty)
+    bounds = runs(empty)
     cut = int(bounds[np.diff(bounds).argmax()].mean())
     return cut if cut < spectra.zero_row else cut - spectra.n_rows
 

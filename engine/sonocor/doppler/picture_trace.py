@@ -12,7 +12,7 @@ import numpy as np
 from sonocor.doppler.envelope import Envelopes, Limits, mean_rows, mended
 from sonocor.doppler.picture import SPAN_DB
 from sonocor.doppler.sonogram import Marks, Power
-from sonocor.screen.axis import runs_of
+from sonocor.transforms.runs import runs
 
 _EDGE_SHARE = 0.4
 """Of the way from the background's grey to that of the flow just inside its edge."""
@@ -111,7 +111,7 @@ def _blank(edge: Power) -> Marks:
     from scipy.ndimage import binary_opening
 
     empty = binary_opening(edge == 0, np.ones(_BLANK_FRAMES, bool))
-    inner = len(runs_of(empty)) - empty[0] - empty[-1]
+    inner = len(runs(empty)) - empty[0] - empty[-1]
     return empty & (inner <= 1)
 
 
@@ -127,4 +127,4 @@ def _seams(edge: Power) -> Marks:
     slow = np.minimum(before, after) > 0
     seams = level & slow & (jump > _SEAM_JUMP * edge.max(initial=0))
     # What happens in every beat is no seam.
-    return seams & (len(runs_of(seams)) == 1)
+    return seams & (len(runs(seams)) == 1)

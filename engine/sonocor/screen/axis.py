@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sonocor.formats.image.model import Pixels
 from sonocor.screen.ocr import Line
 from sonocor.screen.printed import CM_S_PER_UNIT, VELOCITY_UNIT
+from sonocor.transforms.runs import runs
 
 LABELS_NEEDED = 3
 LIT = 45
@@ -91,11 +92,6 @@ def axes_in(ink: NDArray[np.int16], lines: Sequence[Line]) -> list[Axis]:
     return sorted(filter(None, axes), key=lambda axis: -len(axis.labels))
 
 
-def runs_of(lit: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """The start and the stop of each run of True, a row for each."""
-    return np.flatnonzero(np.diff(lit, prepend=False, append=False)).reshape(-1, 2)
-
-
 def tick_near(ink: NDArray[np.int16], x: int, y: float, text_px: float) -> list[float]:
     """The middle of each thin level stroke that crosses columns `x` and `x + 1` near row `y`."""
     reach = max(round(_TICK_WINDOW * text_px), 4)
@@ -104,7 +100,7 @@ def tick_near(ink: NDArray[np.int16], x: int, y: float, text_px: float) -> list[
     if not profile.size or profile.max() - (ground := np.sort(profile)[len(profile) // 2]) < LIT:
         return []
     profile = profile - ground
-    strokes = runs_of(profile > profile.max() / 2)
+    strokes = runs(profile > profile.max() / 2)
     if np.diff(strokes).max() > max(3, 0.25 * text_px):
         return []
     spans = (np.arange(max(start - 1, 0), min(stop + 1, len(profile))) for start, stop in strokes)

@@ -15,11 +15,11 @@ from sonocor.screen.axis import (
     axes_in,
     ink_of,
     labels_in,
-    runs_of,
     tick_near,
 )
 from sonocor.screen.model import FULL_SCALE, Printed, SpectrumBox
 from sonocor.screen.ocr import Line
+from sonocor.transforms.runs import runs
 
 Ink = NDArray[np.int16]
 
@@ -157,11 +157,11 @@ def _baseline_length(ink: Ink, y: int, columns: NDArray[np.intp]) -> int:
     """How far a line runs along these columns. Bright flow may hide some of it."""
     line = ink[max(y - 1, 0) : y + 2, columns].max(axis=0)
     above, below = (ink[np.clip(y + shift, 0, len(ink) - 1), columns] for shift in (-4, 4))
-    runs = runs_of(line > LIT)
-    if not len(runs):
+    pieces = runs(line > LIT)
+    if not len(pieces):
         return 0
-    gaps = runs[:, 0] - np.r_[0, runs[:-1, 1]]
-    unbroken = runs[np.logical_and.accumulate(gaps < _ERASE_BAR * ink.shape[1])]
+    gaps = pieces[:, 0] - np.r_[0, pieces[:-1, 1]]
+    unbroken = pieces[np.logical_and.accumulate(gaps < _ERASE_BAR * ink.shape[1])]
     length = int(unbroken[-1, 1]) if len(unbroken) else 0
     stands_out = (line - np.maximum(above, below))[:length] > LIT / 3
     return length if length and stands_out.mean() > 0.3 else 0
@@ -191,9 +191,9 @@ def _margin(ink: Ink, axis: Axis, way: int, edge_x: int) -> NDArray[np.intp]:
     rows = rows[(rows >= 0) & (rows < len(ink))]
     inner = sorted((edge_x, edge_x + 6 * (1 if axis.tick_x > edge_x else -1)))
     marked = ink[:, max(inner[0], 0) : inner[1]].max(axis=1, initial=0) > LIT
-    blanks = runs_of(~marked[round(min(axis.ticks_y)) : round(max(axis.ticks_y))])
+    blanks = runs(~marked[round(min(axis.ticks_y)) : round(max(axis.ticks_y))])
     widest = max((stop - start for start, stop in blanks.tolist()), default=0) + 2
-    ended = [start for start, stop in runs_of(~marked[rows]) if stop - start > widest]
+    ended = [start for start, stop in runs(~marked[rows]) if stop - start > widest]
     return rows[: ended[0] + widest] if ended else rows
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.screen.axis import LABELS_NEEDED, LIT, Label, runs_of
+from sonocor.screen.axis import LABELS_NEEDED, LIT, Label
 from sonocor.screen.ocr import Box
+from sonocor.transforms.runs import runs
 
 _TICK_INTERVALS_S = (0.1, 0.2, 0.25, 0.5, 1.0)
 _RATE_SLACK = 0.07
@@ -71,9 +72,9 @@ def usual_seconds_per_pixel(spectrum: NDArray[np.int16]) -> float:
 
 def _ruler(row: NDArray[np.int16], text_px: float) -> Marks:
     """The middles of a row's marks, if they are narrow, evenly spaced and span half of it."""
-    runs = runs_of(row > max(LIT, row.max() / 2))
-    middles = runs.mean(axis=1) - 0.5 if len(runs) else np.zeros(0)
-    if len(runs) < 3 or np.diff(runs).max() > max(5, text_px / 2):
+    marks = runs(row > max(LIT, row.max() / 2))
+    middles = marks.mean(axis=1) - 0.5 if len(marks) else np.zeros(0)
+    if len(marks) < 3 or np.diff(marks).max() > max(5, text_px / 2):
         return np.zeros(0)
     gaps = np.diff(middles)
     even = np.ptp(gaps) <= 2.5 and gaps.min() > 8 and np.ptp(middles) > len(row) / 2

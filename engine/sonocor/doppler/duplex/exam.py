@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from sonocor.core.anatomy import Side, Site, Vessel
 from sonocor.core.modality import History, Related
+from sonocor.core.once import once
 from sonocor.doppler.agreement import differs
 from sonocor.doppler.duplex import scanner_report
 from sonocor.doppler.duplex.criteria import RAISED_CM_S, Grade
 from sonocor.doppler.duplex.grading import Assessment, assess, rules_for
-from sonocor.doppler.duplex.once import once
 from sonocor.doppler.duplex.pictures import Picture, overlap, placed
 from sonocor.doppler.duplex.readings import (
     Reading,

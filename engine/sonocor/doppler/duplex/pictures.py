@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sonocor.core.anatomy import NECK_VESSELS, Side, Site
 from sonocor.core.modality import Related
+from sonocor.core.once import once
 from sonocor.doppler.agreement import Velocities, traced_cm_s
-from sonocor.doppler.duplex.once import once
 from sonocor.doppler.duplex.worksheet import Label, Worksheet
 from sonocor.doppler.findings import Findings, findings
 from sonocor.formats.structured_report import Measurement
