@@ -87,6 +87,7 @@ class Guide(QDialog):
         self.contents.addItems(list(PAGES.values()))
         self.contents.setFixedWidth(200)
         self.contents.setProperty("role", "contents")
+        self.contents.ensurePolished()  # before a row's height is measured
         self.text = _Browser(openExternalLinks=True)
         self.text.document().setDocumentMargin(16)
         self.setLayout(row(self.contents, self.text, margin=10))

@@ -59,7 +59,7 @@ class PatientDialog(FormDialog):
         self.form.addRow("&Sex", self.sex)
         self.matches = Table("Patients on file", "Name", "ID", "Born", "Sex")
         if patients and patients.search(""):
-            self.setMinimumWidth(660)
+            self.setMinimumWidth(700)
             self.body.addLayout(
                 column(label("Or choose a patient who is on file", "heading"), self.matches), 1
             )

@@ -222,6 +222,8 @@ class ChoiceDialog(FormDialog):
             self.form.addRow(column(choice, *([explanation] if meaning else []), spacing=2))
             choice.toggled.connect(lambda: self.go.setEnabled(True))
         self.choices[0].setChecked(preselect)
+        if not preselect:  # it may open under someone who is pressing Space and Enter
+            self.cancel.setFocus()
 
     def ask(self, commit: Callable[[], object] = lambda: None) -> int | None:
         """The index of the choice, or None for Cancel."""

@@ -301,7 +301,7 @@ def ask_save_path(parent: QWidget, title: str, name: str, description: str) -> P
     A long one loses its middle, and keeps its date. The answer always has the suggestion's suffix.
     """
     safe = Path(re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).lstrip(". "))
-    stem = safe.stem if len(safe.stem) <= 80 else f"{safe.stem[:44]} {safe.stem[-35:]}"
+    stem = safe.stem if len(safe.stem) <= 80 else f"{safe.stem[:44]}…{safe.stem[-35:]}"
     suggestion = _folder("save") / (stem + safe.suffix)
     pattern = f"{description} (*{safe.suffix})"
     chosen, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), pattern)

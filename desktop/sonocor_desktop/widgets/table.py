@@ -41,11 +41,11 @@ class Table(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.setProperty("role", "table")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setHeaderLabels(headings)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setResizeContentsPrecision(50)
         self.header().setMaximumSectionSize(_WIDEST_COLUMN)
-        self.header().setDefaultSectionSize(40)
         self.header().setSectionsMovable(False)
         self.ensurePolished()  # before a row's height is measured
 
@@ -69,6 +69,7 @@ class Table(QTreeWidget):
 
     def read_in_full(self) -> None:
         """Scroll sideways where the last column does not fit, and cut nothing off."""
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.header().setStretchLastSection(False)
         self.header().setMaximumSectionSize(-1)
 

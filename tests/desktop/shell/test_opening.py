@@ -142,6 +142,20 @@ def test_a_file_that_names_someone_else_is_queried(
     assert window.sidebar.inbox.isVisible() == (not owners)
 
 
+def test_keys_that_were_meant_for_the_screen_file_nothing(
+    window, workspace, names, answer, settle, tmp_path, qtbot
+):
+    def go_on_typing(dialog):
+        for key in (Qt.Key.Key_Space, Qt.Key.Key_Return):
+            qtbot.keyClick(dialog.focusWidget(), key)
+
+    names(clinic.OTHER)
+    answer(ChoiceDialog, go_on_typing)
+    window.add_files([clinic.picture(tmp_path / "b.png", 1)])
+    settle(window)
+    assert len(window.store.inbox.all()) == 1
+
+
 def test_a_question_that_was_put_off_is_answered_from_the_inbox(
     window, workspace, names, answer, settle, tmp_path
 ):
