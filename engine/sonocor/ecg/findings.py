@@ -1,12 +1,11 @@
 """Everything that follows from a study's beats and stretches. Screen, PDF and JSON format this."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.core.once import once
 from sonocor.ecg import hrv, spans
 from sonocor.ecg.episodes import Episode, Episodes
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
@@ -29,24 +28,28 @@ _TREND_BINS = 720
 
 @dataclass(frozen=True)
 class EcgFindings:
-    """Each part is worked out on first use. Equal when the findings must be the same."""
+    """Each part is worked out on first use. Equal when the findings must be the same.
+
+    After an edit, the window and the save want the same parts at once. `cached_property` has one
+    of them wait for the other's result, where `core.once` would have both work it out.
+    """
 
     depends_on: tuple[object, ...]
     state: EcgState = field(compare=False)
 
-    @once
+    @cached_property
     def rhythm(self) -> BeatSeries:
         return BeatSeries.of(self.state)
 
-    @once
+    @cached_property
     def p_waves(self) -> Atria:
         return Atria.of(self.state, self.rhythm)
 
-    @once
+    @cached_property
     def episodes(self) -> dict[EpisodeKind, Episodes]:
         return find_episodes(self.state, self.p_waves)
 
-    @once
+    @cached_property
     def counts(self) -> dict[int, int]:
         """By each label in `COUNTED`: here Q is unclassified, and `PACED` is apart."""
         return {label: int(np.count_nonzero(self.rhythm.labels == int(label))) for label in COUNTED}
@@ -59,7 +62,7 @@ class EcgFindings:
     def readable_pct(self) -> float:
         return 100 * self.rhythm.readable_s / (self.state.duration_s or 1)
 
-    @once
+    @cached_property
     def visibility(self) -> Visibility:
         return Visibility(self.state, self.rhythm, self.p_waves, self.wave_trend)
 
@@ -68,7 +71,7 @@ class EcgFindings:
         """To judge the rhythm by."""
         return self.visibility.hides_everything == TOO_FEW_BEATS
 
-    @once
+    @cached_property
     def unassessed(self) -> dict[EpisodeKind, str]:
         """Why each of these kinds, of which there is no episode, must not be denied."""
         absent = (kind for kind in EpisodeKind if kind.is_detected and not len(self.episodes[kind]))
@@ -112,11 +115,11 @@ class EcgFindings:
         runs = self.episodes[kind]
         return runs.where(~runs.are(None))
 
-    @once
+    @cached_property
     def not_sinus(self) -> spans.Rows:
         return spans.merged(*(self.episodes[kind].rows for kind in kinds_with(Trait.NO_HRV)))
 
-    @once
+    @cached_property
     def hrv_withheld(self) -> EpisodeKind | None:
         """The chief of the rhythms that take half the time, or leave under five minutes."""
         lost_s = spans.total_s(self.not_sinus)
@@ -124,39 +127,39 @@ class EcgFindings:
             return None
         return max(kinds_with(Trait.NO_HRV), key=lambda kind: self.episodes[kind].total_s)
 
-    @once
+    @cached_property
     def nn(self) -> NDArray[np.bool_]:
         blocked = self.episodes[EpisodeKind.BLOCKED_EARLY_P].rows
         left_out = spans.merged(self.not_sinus, blocked)
         return hrv.nn_intervals(self.rhythm, left_out, self.state.criteria.pause_s)
 
-    @once
+    @cached_property
     def variability(self) -> hrv.Hrv | None:
         return None if self.hrv_withheld else hrv.time_domain(self.rhythm, self.nn)
 
-    @once
+    @cached_property
     def spectrum(self) -> hrv.HrvSpectrum | None:
         return None if self.hrv_withheld else hrv.spectrum(self.rhythm, self.nn)
 
-    @once
+    @cached_property
     def spikes_s(self) -> NDArray[np.float64]:
         """The times of the pacing spikes."""
         return self.state.analysis.spikes / self.state.fs_hz
 
-    @once
+    @cached_property
     def wave_trend(self) -> WaveTrend | None:
         return reviewed_trend(self.state, self.rhythm, self.episodes)
 
-    @once
+    @cached_property
     def trend(self) -> Trend:
         step_s = round_step_s(max(self.state.duration_s / _TREND_BINS, 2))
         return trend(self.rhythm, step_s, self.state.clock.offset_s)
 
-    @once
+    @cached_property
     def hourly(self) -> Trend:
         return trend(self.rhythm, 3600, self.state.clock.offset_s)
 
-    @once
+    @cached_property
     def urgent(self) -> tuple[Episode, ...]:
         """Gravest kind first, and worst first in each."""
         groups = (episodes.where(episodes.urgent) for episodes in self.episodes.values())

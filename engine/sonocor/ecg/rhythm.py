@@ -1,11 +1,11 @@
 """The beats that count, and the heart rate that they give."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sonocor.core.once import once
 from sonocor.ecg import spans
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
 from sonocor.ecg.result import BeatClass
@@ -60,7 +60,7 @@ class BeatSeries:
     def stretches_with(self, trait: Trait) -> spans.Rows:
         return _with(self.stretches, trait)
 
-    @once
+    @cached_property
     def excluded(self) -> spans.Rows:
         """Where no beat is counted."""
         return self.stretches_with(Trait.HIDES_BEATS)
@@ -79,13 +79,13 @@ class BeatSeries:
         inside_s = np.clip(edges_s, 0, self.duration_s)
         return np.diff(inside_s) - spans.covered_s(self.stretches[EpisodeKind.UNREADABLE], inside_s)
 
-    @once
+    @cached_property
     def rate_intervals(self) -> int:
         """How many intervals `rate_bpm` averages: one, if the recording has too few for more."""
         first, stop = spans.runs_of(self.linked)
         return RATE_INTERVALS if np.max(stop - first, initial=0) >= 3 * RATE_INTERVALS else 1
 
-    @once
+    @cached_property
     def rate_bpm(self) -> NDArray[np.float64]:
         """The rate around each interval. NaN where too few linked intervals surround it."""
         count, times_s = self.rate_intervals, self.times_s
@@ -98,16 +98,16 @@ class BeatSeries:
             rate[touched.clip(0, len(rate) - 1)] = np.nan
         return rate
 
-    @once
+    @cached_property
     def mean_bpm(self) -> float | None:
         count = np.count_nonzero(self.linked)
         return float(60 * count / self.rr_s.sum(where=self.linked)) if count else None
 
-    @once
+    @cached_property
     def slowest(self) -> Extreme | None:
         return self._extreme(np.fmin.reduce(self.rate_bpm, initial=np.inf))
 
-    @once
+    @cached_property
     def fastest(self) -> Extreme | None:
         return self._extreme(np.fmax.reduce(self.rate_bpm, initial=-np.inf))
 

@@ -1,11 +1,11 @@
 """What a recording could have shown. Nothing else may be denied, or counted as zero."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.core.once import once
 from sonocor.ecg import spans
 from sonocor.ecg.kinds import EpisodeKind, Family, Trait
 from sonocor.ecg.result import BeatClass, WaveTrend
@@ -40,7 +40,7 @@ class Visibility:
     atria: Atria
     wave_trend: WaveTrend | None
 
-    @once
+    @cached_property
     def hides_everything(self) -> str:
         if np.count_nonzero(self.rhythm.linked) < _FEWEST_INTERVALS:
             return TOO_FEW_BEATS
@@ -106,12 +106,12 @@ class Visibility:
     def _is_holter(self) -> bool:
         return self.state.duration_s > SHORT_S
 
-    @once
+    @cached_property
     def _outside_af(self) -> int:
         rows = self.rhythm.stretches_with(Trait.NO_S_BEATS)
         return int(np.count_nonzero(~spans.contains(rows, self.rhythm.times_s)))
 
-    @once
+    @cached_property
     def _often_paced(self) -> bool:
         rhythm, marked = self.rhythm, self.state.marked.get(EpisodeKind.PACED, ())
         paced_s = float(np.sum(rhythm.rr_s, where=rhythm.linked & (rhythm.labels[1:] == PACED)))

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from sonocor.core.once import once
 from sonocor.ecg.claims import examples
 from sonocor.ecg.claims.claim import Claim, Printing, example, has_edges
 from sonocor.ecg.claims.gravity import by_name, is_notable
@@ -47,7 +46,7 @@ class Topic:
             return count(len(self.episodes), "episode")
         return count(len(self.claims), "strip")
 
-    @once
+    @cached_property
     def urgent_marks(self) -> tuple[Seen, ...]:
         return tuple(map(as_seen, self.episodes or ())) if self.urgent else ()
 
@@ -65,7 +64,7 @@ class Topic:
             return self.claims[at]
         return example(self.episodes[self._others[at - len(self.claims)]])
 
-    @once
+    @cached_property
     def _others(self) -> list[int]:
         """A few from across the recording fill the first page, and the rest come worst first."""
         if self.episodes is None:

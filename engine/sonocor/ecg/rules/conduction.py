@@ -6,11 +6,11 @@ only if it keeps step with its neighbours, and third-degree block is judged over
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sonocor.core.once import once
 from sonocor.ecg import spans
 from sonocor.ecg.episodes import Episodes
 from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait
@@ -63,7 +63,7 @@ class Atria:
         times_s = times_s[~spans.contains(hidden, times_s)]
         return cls(times_s, np.searchsorted(rhythm.times_s, times_s + LEAD_S[0]), rhythm)
 
-    @once
+    @cached_property
     def lead_s(self) -> Times:
         """For each beat, the time since the last P wave since the beat before; NaN if none."""
         lead_s = np.full(len(self.rhythm.times_s) + 1, np.nan)
@@ -72,32 +72,37 @@ class Atria:
         lead_s[beats] = np.append(self.rhythm.times_s, np.nan)[beats] - self.times_s[last]
         return lead_s[:-1]
 
-    @once
+    @cached_property
     def followed(self) -> Flags:
         """Which P waves are the last before a beat, and close enough to have caused it."""
         last = np.diff(self.before, append=-1) != 0
         return last & (np.append(self.lead_s, np.nan)[self.before] <= LEAD_S[1])
 
-    @once
+    @cached_property
     def conducted(self) -> Flags:
         ventricular = np.append(self.rhythm.labels == BeatClass.V.value, False)[self.before]
         return self.followed & ~ventricular & ~spans.contains(self.dissociated, self.times_s)
 
-    @once
+    @cached_property
     def dissociated(self) -> spans.Rows:
         """Where a slow, regular rhythm goes on with no fixed tie to faster, regular P waves."""
         rhythm, counts = self.rhythm, np.bincount(self.before, minlength=len(self.lead_s) + 1)[1:-1]
         slow = rhythm.linked & (rhythm.rr_s >= _ESCAPE_RR_S)
-        flagged, regular = np.zeros((2, len(slow)), bool)
         size = min(_ESCAPE_WINDOW, int(np.count_nonzero(rhythm.linked)))
-        if size >= _FEWEST_ESCAPES:
-            so_far = np.r_[0, np.cumsum(slow * counts)]
-            firsts = np.flatnonzero(so_far[size:] - so_far[:-size] >= _ATRIA_FASTER * size)
-            windows = firsts[:, None] + np.arange(size)
-            escaping = self._escaping(windows)
-            flagged[windows[escaping & self._independent(windows, escaping)[:, None]]] = True
-            # An escape rhythm that is dissociated for a fair part of its time is so throughout.
-            regular[windows[escaping & (escaping.mean(axis=1, keepdims=True) > _MOSTLY)]] = True
+        if size < _FEWEST_ESCAPES:
+            return np.empty((0, 2))
+        so_far = np.r_[0, np.cumsum(slow * counts)]
+        firsts = np.flatnonzero(so_far[size:] - so_far[:-size] >= _ATRIA_FASTER * size)
+        windows = firsts[:, None] + np.arange(size)
+        escaping = self._escaping(windows)
+        mostly = escaping.mean(axis=1) > _MOSTLY
+        if not mostly.any():
+            return np.empty((0, 2))
+        windows, escaping = windows[mostly], escaping[mostly]
+        flagged, regular = np.zeros((2, len(slow)), bool)
+        flagged[windows[escaping & self._independent(windows)[:, None]]] = True
+        # An escape rhythm that is dissociated for a fair part of its time is so throughout.
+        regular[windows[escaping]] = True
         first, stop = spans.runs_of(regular)
         count = np.r_[0, np.cumsum(flagged)]
         whole = count[stop] - count[first] >= _FAIR_PART * (stop - first)
@@ -113,7 +118,8 @@ class Atria:
         own = rhythm.linked[windows] & (rhythm.labels[windows + 1] < BeatClass.Q.value)
         return own & (np.abs(rr_s / usual_s - 1) < _REGULAR) & (usual_s >= _ESCAPE_RR_S)
 
-    def _independent(self, windows: NDArray[np.intp], escaping: Flags) -> Flags:
+    def _independent(self, windows: NDArray[np.intp]) -> Flags:
+        """In which windows the P waves march on, with no fixed time from them to the beats."""
         size = windows.shape[1]
         lead_s = np.sort(np.nan_to_num(self.lead_s[windows + 1], nan=9.0), axis=1)
         half = size // 2 + 1 + (size > 3)
@@ -124,14 +130,14 @@ class Atria:
         steady = np.r_[0, np.cumsum(self._in_step)]
         first, stop = np.searchsorted(self.before, [windows[:, 0] + 1, windows[:, -1] + 2])
         marching = steady[stop] - steady[first] >= _MOSTLY * (stop - first)
-        return (escaping.mean(axis=1) > _MOSTLY) & marching & ~tied
+        return marching & ~tied
 
-    @once
+    @cached_property
     def _pp_s(self) -> Times:
         """The interval before each P wave, and then a NaN for the one after the last."""
         return np.diff(self.times_s, prepend=np.nan, append=np.nan)
 
-    @once
+    @cached_property
     def _in_step(self) -> Flags:
         """Whether a P wave's two intervals are alike, allowing for one hidden P wave in either."""
         ratio = np.abs(np.log(self._pp_s[1:] / self._pp_s[:-1]))
@@ -145,7 +151,7 @@ class Atria:
         known = np.count_nonzero(~np.isnan(pp_s), axis=1)
         return self._pp_s[waves], self._pp_s[waves + 1], pp_s[np.arange(len(waves)), known // 2]
 
-    @once
+    @cached_property
     def _unanswered(self) -> NDArray[np.intp]:
         """The P waves with no QRS of their own, between two beats that are not ectopic."""
         rhythm = self.rhythm
@@ -154,7 +160,7 @@ class Atria:
         waves = np.flatnonzero(~self.followed & plain[self.before])
         return waves[~spans.contains(self.dissociated, self.times_s[waves])]
 
-    @once
+    @cached_property
     def blocked(self) -> NDArray[np.intp]:
         """The sinus P waves that came on time and were not conducted."""
         waves = self._unanswered
@@ -171,7 +177,7 @@ class Atria:
         led &= ~after_early_beat | (self._pp_s[waves - 1] >= _ALONE * before_s)
         return waves[on_time & in_step & sinus & led]
 
-    @once
+    @cached_property
     def blocked_early(self) -> NDArray[np.intp]:
         """The P waves that came too early to be conducted, and then delayed the next."""
         waves = self._unanswered
