@@ -37,6 +37,8 @@ def in_turn(load: Callable[[], T]) -> T:
 
 def workspace_class(kind: str) -> Callable[[Host, Any], Workspace[Any, Any]]:
     with IMPORTING:
+        import numpy.ma  # noqa: F401  (the first median would load it on the window's thread)
+
         if kind == "ecg":
             from sonocor_desktop.resting.workspace import ecg_workspace
 
