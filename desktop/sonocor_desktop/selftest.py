@@ -21,7 +21,7 @@ from sonocor_desktop.shell.window import MainWindow
 def settle(window: MainWindow) -> None:
     """Let the window run until it has no job left, and raise if it then shows a problem."""
     deadline, quiet = time.monotonic() + 300, 0
-    while quiet < 3:
+    while quiet < 10:
         expect(time.monotonic() < deadline, "the work to end")
         QApplication.processEvents()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

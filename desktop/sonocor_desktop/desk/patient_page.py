@@ -15,7 +15,7 @@ class PatientPage(Page):
         self._key = patient_key
         self._listed: list[Exam] = []
         self._charts: list[tuple[Chart, Lines]] = []
-        self.exams = Table("Exams", "Date", "Exam", "Status")
+        self.exams = Table("Exams", "Date", "Status", "Exam")
         self.exams.on_choice(self._open)
         self.exams.clicked.connect(lambda index: self._open(index.row()))
         self.setFocusProxy(self.exams)
@@ -25,7 +25,7 @@ class PatientPage(Page):
         hint = label("Files that you drop on this page are filed under this patient.", "muted")
         add = row(button("Add files…", host.add_files), STRETCH)
         left = frame(column(label("Exams", "title"), self.exams, hint, add, margin=14), "card")
-        left.setFixedWidth(460)
+        left.setFixedWidth(490)
         head = column(label("Trends", "title"), self._note)
         head.setContentsMargins(12, 12, 12, 0)
         right = frame(column(head, scrolling(self._column), margin=2, spacing=0), "card")
@@ -54,8 +54,9 @@ class PatientPage(Page):
     def _list_exams(self) -> None:
         self.exams.clear()
         for exam in self._listed:
-            status = STATUS_NAMES[exam.status] + ", urgent" * exam.urgent
-            self.exams.add((f"{exam.day:%d %b %Y}", exam.name, status), 2 if exam.urgent else None)
+            status = STATUS_NAMES[exam.status]
+            shown = f"Urgent, {status.lower()}" if exam.urgent else status
+            self.exams.add((f"{exam.day:%d %b %Y}", shown, exam.name), 1 if exam.urgent else None)
 
     def _show_charts(self, charts: list[tuple[Chart, Lines]]) -> None:
         """Only what this patient has had measured gets a chart."""
