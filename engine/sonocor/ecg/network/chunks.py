@@ -29,7 +29,7 @@ from sonocor.ecg.network.medians import ST_STEP_S, Medians, interval_step_s
 from sonocor.ecg.network.pacing import may_hide_a_beat, pacing, sharp_deflections_s, spiked
 from sonocor.ecg.network.shapes import OUTLINE_SIZE, outline_leads, outlines
 from sonocor.ecg.network.smoothing import moving_mean
-from sonocor.ecg.network.stretches import false_pauses, noisy_ticks, with_motion
+from sonocor.ecg.network.stretches import amid_noise, false_pauses, noisy_ticks, with_motion
 from sonocor.ecg.network.waves import Waves, cut_waves, of_usual_shape
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import SHORT_S
@@ -148,12 +148,15 @@ class Chunks:
         p_waves_s = found.p_waves / self.rate_hz
         alive = spans.merged(sinus_trains(p_waves_s), paced_trains(spikes_s))
         unreadable = noisy_ticks(found, dead)
+        with_spike = spiked(beats.times_s, spikes_s)
         if waves is not None:
-            unreadable = with_motion(found, waves, spiked(beats.times_s, spikes_s), unreadable)
+            unreadable = with_motion(found, waves, with_spike, unreadable)
         unreadable |= false_pauses(found, signal, dead, raw, heights, alive)
+        ticks = (found.positions // TICK).astype(np.intp)
+        beats = replace(beats, paced=beats.paced & (with_spike | ~amid_noise(unreadable)[ticks]))
         plain = beats.probabilities.argmax(axis=1) == BeatClass.N
         if waves is not None:
-            plain &= of_usual_shape(waves) & ~unreadable[(found.positions // TICK).astype(np.intp)]
+            plain &= of_usual_shape(waves) & ~unreadable[ticks]
 
         own, start_s = scanned.own, scanned.start_s
         own_s = np.array([own.start, own.stop]) * TICK / self.rate_hz

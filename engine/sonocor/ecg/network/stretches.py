@@ -34,6 +34,7 @@ _AROUND = 10
 _FORMLESS, _HALF_ALIKE = 0.65, 0.9
 _UNSURE_OF_BEATS, _SURE_OF_BEATS = 0.895, 0.94
 _IN_V_RUN, _UNEVEN = 0.3, 0.1
+_MINUTE, _MUCH = 60 * RATE_HZ // TICK, 0.2
 
 Flags = NDArray[np.bool_]
 
@@ -75,6 +76,11 @@ def with_motion(found: Detection, waves: Waves, spiked: Flags, noisy: Flags) -> 
     first, stop = runs_of(formless | adjoining | noisy)
     seeds = np.r_[0, np.cumsum(formless | noisy)]
     return contains(np.column_stack([first, stop])[seeds[stop] > seeds[first]] * TICK * 1.0, ticks)
+
+
+def amid_noise(unreadable: Flags) -> Flags:
+    """Where motion can look paced, so that a beat needs a spike to be called so."""
+    return moving_mean(unreadable, _MINUTE) > _MUCH
 
 
 def false_pauses(

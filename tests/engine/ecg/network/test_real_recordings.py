@@ -99,3 +99,8 @@ def test_the_scorer_agrees_with_wfdb(data):
     microseconds = (np.round(1e6 * times).astype(int) for times in (truth.times_s, times_s))
     theirs = compare_annotations(*microseconds, 150_000)
     assert (ours.missed, ours.extra) == (theirs.fn, theirs.fp)
+
+
+def test_motion_amid_noise_is_no_paced_rhythm(data, analyser):
+    found = evaluation.analysed(analyser, read_ecg(data / "nstdb" / "em"))
+    assert not len(found.episodes[EpisodeKind.PACED].rows)

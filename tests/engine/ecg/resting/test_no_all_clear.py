@@ -67,8 +67,9 @@ def test_pacing_hides_the_shape(data, record):
 def test_unclassified_beats_are_no_all_clear_on_ectopy():
     state = analyse(phantom())
     state = relabel(state, np.arange(2, 10, 2), BeatClass.Q, reach=0).apply(state)
-    assert "ectopic beats (many beats are unclassified)" in wording.draft(
-        read(state, History()), None
+    assert (
+        "ectopic beats and second- or third-degree block (many beats are unclassified)"
+        in wording.draft(read(state, History()), None)
     )
 
 
