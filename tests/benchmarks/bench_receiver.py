@@ -119,14 +119,14 @@ def losses(scratch):
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         ours, theirs = speeds(Path(scratch))
-        print(f"| {PICTURES} pictures of {SIDE} x {SIDE}, sent by storescu | Target | Measured |")
-        print("|---|---|---|")
-        print(f"| storescp, which neither syncs nor files | | {theirs:.2f} s |")
-        print(f"| sonocor receive | | {ours:.2f} s |")
-        print(f"| Ratio | 2 at most | {ours / theirs:.2f} |", flush=True)
+        print(f"| {PICTURES} pictures of {SIDE} x {SIDE}, sent by storescu | Measured |")
+        print("|---|---|")
+        print(f"| storescp, which neither syncs nor files | {theirs:.2f} s |")
+        print(f"| sonocor receive | {ours:.2f} s |")
+        print(f"| Ratio | {ours / theirs:.2f} |", flush=True)
         count, lost, cut_short = losses(Path(scratch))
         what = f"{KILLS} kills, {cut_short} within an exam; {count} pictures acknowledged"
-        print(f"| Lost to {what} | 0 | {lost} |")
+        print(f"| Lost to {what} | {lost} |")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from sonocor.core.errors import SamplingRateNeeded
 from sonocor.core.origin import ReadOptions
 from sonocor.core.progress import Progress, silent
 from sonocor.formats.gather import is_collection
-from sonocor.formats.structured_report import looks_like_structured_report
+from sonocor.formats.recognise import kind_of
+from sonocor.study.kinds import settled_kind
 from sonocor.study.study import Study, analyse_file
 
 if TYPE_CHECKING:
@@ -66,13 +67,14 @@ def analyse(
     if not isinstance(path, str | PathLike):
         raise BadArgument("analyse takes a path; for an array, use sonocor.analyse_ecg")
     path = Path(path).expanduser()
-    if is_collection(path) or (path.is_file() and looks_like_structured_report(path)):
+    if is_collection(path) or (kind := kind_of(path)) == "measurements":
         from sonocor.api.exam import ExamResult
 
         return ExamResult(path, progress)
     names = (channels,) if isinstance(channels, str) else tuple(channels)
+    options = ReadOptions(fs_hz, iq, names)
     try:
-        return _result(analyse_file(path, None, ReadOptions(fs_hz, iq, names), progress))
+        return _result(analyse_file(path, settled_kind(kind, path), options, progress))
     except SamplingRateNeeded as error:
         raise SamplingRateNeeded(error.path, f"{error.cause}; give it with fs_hz") from None
 

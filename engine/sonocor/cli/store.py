@@ -56,14 +56,14 @@ def add(
     from sonocor.exchange.arrivals import Asked, Request
     from sonocor.study.worklist import Question
 
-    passphrase = _passphrase(passphrase_file)
+    passphrase, given = _passphrase(passphrase_file), ReadOptions(fs)
     with _open() as store, common.progress_bar() as progress:
 
         def events() -> Iterator[Event]:
             requests = [Request(path, passphrase=passphrase) for path in paths]
             for event in intake.take_in(store, requests, progress):
                 if fs and isinstance(event, Asked) and event.item.asks is Question.SAMPLING_RATE:
-                    again = replace(intake.request_for(store, event.item), options=ReadOptions(fs))
+                    again = replace(intake.request_for(store, event.item), options=given)
                     yield from intake.answer(store, event.item, again, progress)
                 else:
                     yield event

@@ -1,10 +1,13 @@
 """What a file says about where it came from."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from numbers import Real
 from pathlib import Path
 
+from sonocor.core.errors import SonocorError
 from sonocor.core.text import legible
 
 SYNTHETIC_ID = "SYNTHETIC-DEMO"
@@ -125,3 +128,8 @@ class ReadOptions:
     fs_hz: float | None = None
     iq: bool = False
     channels: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        rate = self.fs_hz
+        if rate is not None and not (isinstance(rate, Real) and math.isfinite(rate)):
+            raise SonocorError(f"A sampling rate is a number of Hz, and not {rate!r}.")

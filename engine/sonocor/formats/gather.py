@@ -66,7 +66,8 @@ class Gathered:
 
 def is_collection(path: Path) -> bool:
     """Whether it is a folder, a disc's DICOMDIR or a zip file."""
-    return path.is_dir() or path.name.upper() == "DICOMDIR" or path.suffix.lower() == ".zip"
+    named_as_one = path.name.upper() == "DICOMDIR" or path.suffix.lower() == ".zip"
+    return named_as_one or os.path.isdir(path)  # noqa: PTH112  (Path's raises if it may not look)
 
 
 def gather(path: Path, scratch: Callable[[], Path], progress: Progress = silent) -> Gathered:
@@ -75,10 +76,11 @@ def gather(path: Path, scratch: Callable[[], Path], progress: Progress = silent)
     A disc's files are found by looking, not through its index. Copying a disc changes the case of
     names and leaves indexes stale, and what is on the disk is what can be opened.
     """
-    if path.is_dir():
-        return gather_folder(path, progress)
-    if not path.is_file():
-        raise InputError(path, "no such file or folder")
+    with reading(path):
+        if path.is_dir():
+            return gather_folder(path, progress)
+        if not path.is_file():
+            raise InputError(path, "no such file or folder")
     if path.name.upper() == "DICOMDIR":
         return gather_folder(path.parent, progress)
     folder = scratch()

@@ -24,17 +24,12 @@ def files_of(path: Path) -> tuple[Path, ...]:
 def kind_of(path: Path) -> str:
     """Return "ecg", "doppler", "plaque" or "measurements", judging by the file's content."""
     from sonocor.formats.ecg import looks_like_ecg
-    from sonocor.formats.ecg.sniff import main_file
     from sonocor.formats.image import has_spectral_region, looks_like_image
     from sonocor.formats.sound import looks_like_doppler
     from sonocor.formats.structured_report import looks_like_structured_report
 
-    if not main_file(path).is_file():  # first, since opening a pipe would wait for ever
-        what = "is a folder, not a file" if path.is_dir() else "is not an ordinary file"
-        raise InputError(path, what if path.exists() else "no such file")
-    if path.name.startswith(DATABASE) and path.resolve().parent == data_folder().resolve():
-        # Even to open and close it would drop SQLite's locks on it.
-        raise InputError(path, "is the store itself")
+    with reading(path):
+        _check_may_be_opened(path)
     if looks_like_structured_report(path):
         return "measurements"
     if looks_like_ecg(path):
@@ -47,3 +42,14 @@ def kind_of(path: Path) -> str:
     if looks_like_doppler(path):
         return "doppler"
     raise InputError(path, "not an ECG, a Doppler recording or an image that Sonocor can read")
+
+
+def _check_may_be_opened(path: Path) -> None:
+    """Opening a pipe would wait for ever, and closing the database would drop SQLite's locks."""
+    from sonocor.formats.ecg.sniff import main_file
+
+    if not main_file(path).is_file():
+        what = "is a folder, not a file" if path.is_dir() else "is not an ordinary file"
+        raise InputError(path, what if path.exists() else "no such file")
+    if path.name.startswith(DATABASE) and path.resolve().parent == data_folder().resolve():
+        raise InputError(path, "is the store itself")

@@ -174,6 +174,9 @@ def test_a_missing_rate_is_asked_for_by_its_name(signal, tmp_path):
     np.savetxt(tmp_path / "plain.csv", signal[0], "%.4f")
     with pytest.raises(sonocor.InputError, match=r"plain\.csv: .* give it with fs_hz"):
         sonocor.analyse(tmp_path / "plain.csv")
+    for nonsense in (float("nan"), "250"):
+        with pytest.raises(sonocor.SonocorError, match="sampling rate is a number"):
+            sonocor.analyse(tmp_path / "plain.csv", fs_hz=nonsense)
     assert sonocor.analyse(tmp_path / "plain.csv", fs_hz=FS_HZ).summary()["beats"]["V"] == 2
 
 

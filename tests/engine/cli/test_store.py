@@ -82,6 +82,12 @@ def test_a_person_is_given_a_line_an_exam_and_what_an_answer_needs(store, tmp_pa
     assert inbox[-1].startswith(f"  --patient {pictures[0]['patient']}: Test One")
 
 
+def test_a_path_that_cannot_be_looked_at_fails_alone(store, tmp_path):
+    unseen = [tmp_path / ("a" * 300 + suffix) for suffix in (".edf", ".zip")]
+    status, said = store("add", *unseen, clinic.picture(tmp_path / "a.png"))
+    assert (status, said.count("sonocor: aaa"), len(listed(store))) == (2, 2, 1)
+
+
 def test_a_job_that_has_lost_its_passphrase_does_not_unlock_the_backup(store, tmp_path):
     backup, secret = tmp_path / "backup.zip", tmp_path / "secret"
     secret.write_text("four plain words café\r\n", "utf-16")  # as PowerShell's > writes
