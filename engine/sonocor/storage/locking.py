@@ -5,12 +5,13 @@ and `data.age` the content under that identity, so that any size streams through
 Anyone with the passphrase can open it without Sonocor: `age -d -i key.age data.age`.
 """
 
+import io
 import os
 import unicodedata
 import zipfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -78,6 +79,13 @@ def unlocked(path: Path, passphrase: str | None, scratch: Path) -> Path:
     return scratch / path.name
 
 
+class _Pipe(io.BufferedWriter):
+    """On Windows a pipe pretends to seek, and zipfile would then write its headers twice."""
+
+    def tell(self) -> int:
+        raise io.UnsupportedOperation("a pipe has no position")
+
+
 @contextmanager
 def _locking(outer: zipfile.ZipFile, passphrase: str) -> Iterator[IO[bytes]]:
     """age pulls its input and a zip writer pushes its output, so a pipe joins them."""
@@ -98,9 +106,11 @@ def _locking(outer: zipfile.ZipFile, passphrase: str) -> Iterator[IO[bytes]]:
 
     with ThreadPoolExecutor(1) as thread:
         locked = thread.submit(lock)
-        with suppress(BrokenPipeError), os.fdopen(pipe_in, "wb") as stream:
-            yield stream
-        locked.result()
+        try:
+            with _Pipe(io.FileIO(pipe_in, "wb")) as stream:
+                yield stream
+        finally:
+            locked.result()  # its failure is why a pipe breaks
 
 
 def _typed(passphrase: str) -> str:

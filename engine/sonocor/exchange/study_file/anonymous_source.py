@@ -1,6 +1,5 @@
 """A source written anew from its samples and scales, so nothing else of its file goes along."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -133,7 +132,8 @@ def _write_dicom(
             f"{s * 1000:.4g}" for s in np.diff(image.frame_times_s, prepend=0)
         ]
 
-    with tempfile.TemporaryFile(dir=folder) as pixels:
+    # Not a TemporaryFile, which on Windows is a wrapper that pydicom does not take for a file.
+    with (folder / "pixels").open("w+b") as pixels:
         for index in range(image.frame_count):
             progress(index / image.frame_count, "Rewriting the image")
             frame = image.frame(index)

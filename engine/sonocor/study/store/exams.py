@@ -14,11 +14,14 @@ from sonocor.study.study import Study
 from sonocor.study.worklist import SIGNED
 
 _PAST_MIDNIGHT = timedelta(days=1)
+_last_moment = datetime.min.replace(tzinfo=UTC)
 
 
 def moment() -> str:
-    """Now, as text that sorts in the order of time."""
-    return datetime.now(UTC).isoformat(timespec="microseconds")
+    """Now, as text that sorts in the order of the calls, though Windows' clock ticks in 16 ms."""
+    global _last_moment
+    _last_moment = max(datetime.now(UTC), _last_moment + timedelta(microseconds=1))
+    return _last_moment.isoformat(timespec="microseconds")
 
 
 def new_exam(db: Connection, patient_key: int, kind: str, day: date, details: ExamDetails) -> str:
