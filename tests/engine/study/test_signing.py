@@ -250,3 +250,17 @@ def test_what_leaves_with_a_moved_study_does_not_name_its_former_patient(store, 
     ((_, pdf, _),) = past.reports
     assert clinic.PATIENT.name not in str(past.trail) + "".join(page_texts(pdf))
     assert len(past.trail) == len(store.worklist.trail(editor.study.id))
+
+
+def test_a_signed_exam_comes_out_of_the_bin_without_the_picture_that_was_rejected(
+    store, editor, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(reports, "unfinished", lambda _: [])
+    rejected = clinic.stored(store, clinic.picture(tmp_path / "b.png", 1)).study
+    sheet = store.worksheet_of(editor.study.exam_id)
+    store.filing.set_binned(rejected.id, True)
+    clinic.sign(store, store.load(sheet))
+    for binned in (True, False):
+        store.filing.set_binned(sheet, binned, whole_exam=True)
+        assert store.entry(sheet).status == "signed"
+    assert [each.id for each in store.worklist.search(binned=True)] == [rejected.id]

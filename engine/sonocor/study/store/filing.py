@@ -20,6 +20,8 @@ from sonocor.study.worklist import UNREVIEWED, WAITING, Entry, Exam
 MOVED = "Move from"
 """How the trail's line about a move to another patient begins. It goes on to name both."""
 
+_BINNED, _EXAM_BINNED = "Move to the bin", "Move the exam to the bin"
+
 
 class Filing:
     """Each command takes one study or, with `whole_exam`, all that share its exam."""
@@ -64,14 +66,20 @@ class Filing:
         self._writer.restate_worksheets(entry.exam.id, target)
 
     def set_binned(self, study_id: str, binned: bool, whole_exam: bool = False) -> None:
+        """An exam comes out of the bin as it went in: what had been binned before it stays."""
         with self._database.spare_room(), self._database.writing() as db:
             chosen, everything = _chosen(db, study_id, whole_exam)
-            for entry in (each for each in chosen if each.binned != binned):
-                db.execute(studies.update().where(studies.c.id == entry.id), {"binned": binned})
-                action = "Move to the bin" if binned else "Take out of the bin"
-                self._database.log(db, entry.id, action)
+            moving = [each.id for each in chosen if each.binned != binned]
+            if binned:
+                action = _EXAM_BINNED if whole_exam else _BINNED
+            else:
+                action = "Take out of the bin"
+                moving = [each for each in moving if _went_with_exam(db, each)] or moving
+            db.execute(studies.update().where(studies.c.id.in_(moving)), {"binned": binned})
+            for each in moving:
+                self._database.log(db, each, action)
             take_stock(db, chosen[0].patient.key)
-        if not everything:
+        if not (binned and everything):
             self._writer.restate_worksheets(chosen[0].exam.id)
 
     def erase(self, study_id: str, whole_exam: bool = False) -> None:
@@ -151,6 +159,12 @@ class Filing:
         if self._database.scrub():
             with self._database.writing() as db:
                 db.execute(incoming.delete().where(incoming.c.study.in_(gone)))
+
+
+def _went_with_exam(db: Connection, study_id: str) -> bool:
+    binning = (trail.c.study == study_id, trail.c.action.in_([_BINNED, _EXAM_BINNED]))
+    latest = select(trail.c.action).where(*binning).order_by(trail.c["key"].desc())
+    return db.scalar(latest) == _EXAM_BINNED
 
 
 def _chosen(db: Connection, study_id: str, whole_exam: bool) -> tuple[list[Entry], bool]:
