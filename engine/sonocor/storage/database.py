@@ -21,6 +21,13 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="milliseconds")
 
 
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # as for a service, or in a container
+        return "unknown"
+
+
 class Database(ABC):
     """Usable from any thread. Writers take turns, and readers see the last finished change.
 
@@ -30,7 +37,7 @@ class Database(ABC):
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.saves = Saves()
-        self.operator = getpass.getuser()
+        self.operator = _login_name()
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:

@@ -262,3 +262,12 @@ def test_an_erased_original_that_was_in_use_goes_at_the_next_start(store, editor
     assert original.exists()
     store.filing.sweep()
     assert not original.exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX users")
+def test_a_user_without_a_name_can_open_the_store(home, monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    with Store(home) as store:
+        assert store.operator == "unknown"
