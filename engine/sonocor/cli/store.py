@@ -199,6 +199,7 @@ def _open(sweep: bool = True) -> Store:
     if sweep:
         with suppress(StoreError):  # on a full disk, the store can still be read
             store.filing.sweep()
+            store.vault.tidy()
     return store
 
 

@@ -1,5 +1,8 @@
 """The link to a clinic's server, set up as the guide says. Only its name is of another machine."""
 
+import time
+from types import SimpleNamespace
+
 import pytest
 from sqlalchemy import text
 
@@ -78,3 +81,19 @@ def test_a_database_must_hold_any_name(postgres, home):
         assert store.patients.search("山") == [patient]
     with pytest.raises(StoreError, match="UTF8"):
         Store(home, postgres.new_database("WIN1252"))
+
+
+def test_a_desk_keeps_its_copy_of_an_original_for_a_week_after_its_last_use(
+    postgres, home, tmp_path, monkeypatch
+):
+    with Store(home, postgres.new_database()) as store:
+        used, unused = (
+            clinic.stored(store, clinic.picture(tmp_path / f"{seed}.png", seed)).study
+            for seed in range(2)
+        )
+        later_ns = time.time_ns() + 8 * 86_400 * 10**9
+        clock = SimpleNamespace(time=lambda: later_ns / 1e9, time_ns=lambda: later_ns)
+        monkeypatch.setattr("sonocor.storage.vault.server.time", clock)
+        clinic.original_of(store, used.id)
+        store.vault.tidy()
+        assert [each.source.origin.path.exists() for each in (used, unused)] == [True, False]

@@ -23,6 +23,7 @@ LOOK_EVERY_S = 1.0
 _LULL_S = 0.3
 """Pictures are analysed in a lull, so as not to slow their sender. An ECG never waits for one."""
 _TICK_S = 0.1
+_TIDY_EVERY_S = 3600
 
 
 class Reception:
@@ -54,9 +55,14 @@ class Reception:
                 modality(kind)
             tls = certificates.for_listening() if settings.tls else None
             self.receiver = Receiver(store, settings, tls, self._arrived, warn)
+        jobs = (
+            (self._analyse, _TICK_S),
+            (self._look, LOOK_EVERY_S),
+            (store.vault.tidy, _TIDY_EVERY_S),
+        )
         self._threads = [
             threading.Thread(target=self._repeat, args=job, name="sonocor-reception")
-            for job in ((self._analyse, _TICK_S), (self._look, LOOK_EVERY_S))
+            for job in jobs
         ]
         for thread in self._threads:
             thread.start()

@@ -35,10 +35,11 @@ class ServerVault(Vault):
         path = self._cache.path(name)
         if written_ns is None:
             self._cache.remove(name)
-        elif not path.is_file() or path.stat().st_mtime_ns != written_ns:
+            return path
+        if not path.is_file() or path.stat().st_mtime_ns != written_ns:
             with self._cache.writing(name) as copy, copy.open("wb") as file:
                 file.writelines(self.blocks(name))
-            os.utime(path, ns=(written_ns, written_ns))
+        _stamp(path, written_ns)
         return path
 
     def refetch(self, name: str) -> Path:
@@ -47,7 +48,7 @@ class ServerVault(Vault):
 
     def tidy(self) -> None:
         for name in self._cache.names("originals"):
-            old = time.time() - self._cache.path(name).stat().st_ctime > _COPIES_KEPT_S
+            old = time.time() - self._cache.path(name).stat().st_atime > _COPIES_KEPT_S
             folder = name.rpartition("/")[0]
             if old or not self.names(folder):
                 self._cache.remove(name)
@@ -68,7 +69,7 @@ class ServerVault(Vault):
         with self._cache.writing(name) as path:
             yield path
             written_ns = self._upload(name, path)
-        os.utime(self._cache.path(name), ns=(written_ns, written_ns))
+        _stamp(self._cache.path(name), written_ns)
 
     def put(self, name: str, file: Path) -> None:
         """With no copy kept here, since a whole store may be put."""
@@ -89,6 +90,12 @@ class ServerVault(Vault):
                     row = {"name": name, "block": block, "written_ns": written_ns}
                     db.execute(files.insert(), row | {"data": file.read(BLOCK_BYTES)})
         return written_ns
+
+
+def _stamp(copy: Path, written_ns: int) -> None:
+    """A copy's two times say when it was last used, and which version it is."""
+    with suppress(OSError):  # it is then only fetched or tidied away again
+        os.utime(copy, ns=(time.time_ns(), written_ns))
 
 
 def _below(folder: str) -> ColumnElement[bool]:
