@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, func, select
 
+from sonocor.core.errors import InputError
 from sonocor.storage.database import Database
 from sonocor.storage.schema import files
 from sonocor.storage.vault.folder import FolderVault
@@ -47,13 +48,12 @@ class ServerVault(Vault):
         return self.path(name)
 
     def tidy(self) -> None:
-        for name in self._cache.names("originals"):
-            old = time.time() - self._cache.path(name).stat().st_atime > _COPIES_KEPT_S
-            folder = name.rpartition("/")[0]
-            if old or not self.names(folder):
-                self._cache.remove(name)
-                with suppress(OSError):
-                    self._cache.path(folder).rmdir()
+        with suppress(OSError, InputError):  # another program is at the copies: next time, then
+            for name in self._cache.names("originals"):
+                old = time.time() - self._cache.path(name).stat().st_atime > _COPIES_KEPT_S
+                folder = name.rpartition("/")[0]
+                if old or not self.names(folder):
+                    self._cache.remove(folder if self._cache.names(folder) == [name] else name)
 
     def blocks(self, name: str) -> Iterator[bytes]:
         with self._database.reading() as db:
