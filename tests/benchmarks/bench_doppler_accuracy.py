@@ -1,25 +1,30 @@
-"""PSV, EDV and RI on simulations, beside the percentile and modified geometric methods.
+"""PSV, EDV and RI on real input and on simulations, beside two older methods.
 
 The measuring code was tuned on seeds under 1000. The two older methods get the same sonogram, the
 true beat times and a median filter, and the percentile method also has the noise level taken off.
 """
 
+import os
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
 from scipy.ndimage import median_filter
 
-from sonocor.doppler.findings import EDV, PSV, RI, findings
+from sonocor.doppler.findings import EDV, HEART_RATE, PSV, RI, findings
 from sonocor.doppler.modality import analyse
 from sonocor.doppler.sonogram import sonogram_of
-from sonocor.formats.sound import Sound
+from sonocor.formats.image import read_image
+from sonocor.formats.sound import Sound, read_sound
 from sonocor.training import doppler_simulator as simulator
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support import doppler_phantom
 
 FIRST_SEED, CASES, SECONDS, KHZ_PER_CM_S = 20_000, 100, 8, 4 / 154
+SHOWN = PSV, EDV, RI, HEART_RATE
 
 
 def draw(seed, by_simulator):
@@ -78,10 +83,29 @@ def by_sonocor(sound):
     return psv / KHZ_PER_CM_S, edv / KHZ_PER_CM_S, ri
 
 
+def real_input(data):
+    """Each picture in colour and in grey, then what the scanner printed; and each sound."""
+
+    def show(name, source):
+        found = findings(analyse(source))
+        values = (f"{q.short_name} {found.medians.get(q, np.nan):z.3g}" for q in SHOWN)
+        print(name, found.status, found.withheld, *values)
+
+    with tempfile.TemporaryDirectory() as folder:
+        for path in sorted((data / "spectra").glob("*.png")):
+            PIL.Image.open(path).convert("L").save(grey := Path(folder, "grey " + path.name))
+            for each in (path, grey):
+                show(each.name, read_image(each))
+    print((data / "spectra" / "printed.csv").read_text())
+    for path in sorted((data / "doppler").iterdir()):
+        show(path.name, read_sound(path))
+
+
 def main():
+    if data := os.environ.get("SONOCOR_DATA"):
+        real_input(Path(data))
     print("| Signal | Method | Measured | Mean PSV error | Worst | EDV met | RI met | Worst RI |")
     print("|---|---|---|---|---|---|---|---|")
-    print("| | Target | all | 1.6% | 5% | all: 3 cm/s or 5% | all: 0.03 | 0.03 |")
     for name, first in (("Simulator", FIRST_SEED), ("Second model", FIRST_SEED + CASES)):
         truth, results = [], {"Sonocor": [], "Percentile": [], "Modified geometric": []}
         for seed in range(first, first + CASES):

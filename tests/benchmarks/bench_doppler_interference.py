@@ -17,7 +17,7 @@ from sonocor.formats.sound import Sound
 sys.path.append(str(Path(__file__).parents[1]))
 from support.doppler_nuisances import spoiled
 
-FIRST_SEED, CASES = 50_000, 500
+FIRST_SEED, CASES = 90_000, 500
 
 
 def main():

@@ -58,13 +58,11 @@ def main():
     spectra = sonogram_of(sound)
     size, hop = round(FS / spectra.step), round(FS * spectra.dt_s)
     ours = quickest(lambda: analyse(sound))
-    print("| Doppler | Measured | Target |\n|---|---|---|")
-    print(f"| Analyse 60 s at 44.1 kHz | {1000 * ours:.0f} ms | |")
+    print("| Doppler | Measured |\n|---|---|")
+    print(f"| Analyse 60 s at 44.1 kHz | {1000 * ours:.0f} ms |")
     for samples in (minute.astype(float), minute):
         theirs = quickest(lambda x=samples: spectrogram(x, FS, "hann", size, size - hop))
-        print(
-            f"| ÷ `scipy.signal.spectrogram`, {samples.dtype} | {ours / theirs:.1f} | 3 or less |"
-        )
+        print(f"| ÷ `scipy.signal.spectrogram`, {samples.dtype} | {ours / theirs:.1f} |")
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "long.wav"
@@ -74,11 +72,9 @@ def main():
         start = time.perf_counter()
         sound = read_sound(path)
         state = analyse(sound)
-        print(f"| Open and analyse 30 minutes | {time.perf_counter() - start:.1f} s | |")
+        print(f"| Open and analyse 30 minutes | {time.perf_counter() - start:.1f} s |")
         usual, worst = scrolling_ms(sound, state)
-        print(
-            f"| Scroll it: median and worst frame | {usual:.0f} and {worst:.0f} ms | under 100 ms |"
-        )
+        print(f"| Scroll it: median and worst frame | {usual:.0f} and {worst:.0f} ms |")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from sonocor.doppler.state import Beat, Calliper, DopplerState
 STEEPEST_ANGLE_DEG = 60.0
 UNKNOWN = "–"
 _FAR_FASTER = 1.3
+_SURELY_TWO_BEATS_S = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +138,10 @@ def _status(state: DopplerState, used: int) -> str:
         return "ok" if used else "no beat in use"
     if not state.trace.duration_s:
         return "not marked"
-    brief = state.trace.duration_s < 3 and np.mean(state.trace.maximum[0] > 0) > 0.1
+    start_s, end_s = state.tracing.stretch_s or (0, np.inf)
+    traced_s = min(end_s, state.trace.duration_s) - start_s
+    flowing_s = np.count_nonzero(state.trace.maximum[0]) * state.trace.dt_s
+    brief = traced_s < _SURELY_TWO_BEATS_S and flowing_s > 0.1 * traced_s
     return "no whole beat" if brief else "no flow signal"
 
 

@@ -53,7 +53,7 @@ def _analyse_picture(image: Image, progress: Progress) -> DopplerState:
         state = replace(state, f0_mhz=f0_mhz if F0_MHZ[0] <= f0_mhz <= F0_MHZ[1] else None)
         if region.doppler_angle_deg is not None:
             state = replace(state, angle_deg=abs((region.doppler_angle_deg + 90) % 180 - 90))
-    strip = picture.stated_strip(image) or picture.plausible(image, screen.box)
+    strip = picture.agreed_strip(image, screen.box)
     if strip is None:
         return state
     if strip.unit == "Hz" and not (state.angle_deg or 0) <= ANGLE_DEG[1]:

@@ -18,7 +18,8 @@ _FLOW_SHARE = 0.01
 
 def levels(grey: Grey) -> Grey:
     """From 0 at the background to 1 at the brightest flow."""
-    black, white = np.quantile(grey, (0.1, 0.995))
+    ranked = np.sort(grey, axis=None)  # several times faster than np.quantile
+    black, white = ranked[grey.size // 10], ranked[-1 - grey.size // 200]
     return np.clip((grey - black) / max(white - black, 40), 0, 1).astype(np.float32)
 
 
@@ -26,7 +27,7 @@ def without_overlays(grey: Grey, pixels: NDArray[np.uint8]) -> Grey:
     """The spectrum alone. `pixels` is the same picture, in colour if it has any."""
     from scipy import ndimage
 
-    if pixels.ndim == 3:
+    if pixels.ndim == 3 and (pixels[..., 1:] != pixels[..., :2]).any():
         grey = _painted_over(grey, _coloured_marks(grey, pixels))
     grey = _painted_over(grey, _bright_strokes(grey))
     grey = _without_upright_lines(ndimage.median_filter(grey, (5, 1)))

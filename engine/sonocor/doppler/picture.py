@@ -19,6 +19,7 @@ SPAN_DB = 30.0
 """What black to white is taken to span. Pictures do not say, and the edge barely depends on it."""
 _UNITS = {Unit.CM_PER_S.value: "cm/s", Unit.HERTZ.value: "Hz"}
 _DURATION_S = (0.3, 120)
+_SAME_SCALE = 0.05
 _SWEEPING = 0b10000
 """The bit of DICOM's Region Flags that is set for a display that sweeps, or starts by sweeping."""
 _BASELINE_GREYS, _BASELINE_LEAD = 20, 3
@@ -28,6 +29,15 @@ def spectral_region(image: Image) -> Region | None:
     """The largest region that holds a sonogram."""
     regions = [region for region in image.regions if region.spectral]
     return max(regions, key=lambda r: (r.x1 - r.x0) * (r.y1 - r.y0), default=None)
+
+
+def agreed_strip(image: Image, labelled: SpectrumBox | None) -> SpectrumBox | None:
+    """By the file's tags, or else by the picture's own labels. If the two disagree, as they do
+    once a picture has been enlarged under its old tags, neither is taken."""
+    stated, labelled = stated_strip(image), _plausible(image, labelled)
+    if not (stated and labelled and stated.unit == labelled.unit):
+        return stated or labelled
+    return stated if abs(stated.per_pixel / labelled.per_pixel - 1) < _SAME_SCALE else None
 
 
 def stated_strip(image: Image) -> SpectrumBox | None:
@@ -55,10 +65,10 @@ def stated_strip(image: Image) -> SpectrumBox | None:
     if region.flags & _SWEEPING and region.reference_pixel[0]:
         seam_x = origin[0] + region.reference_pixel[0] + 1
         strip = replace(strip, seam_x=seam_x if strip.left < seam_x < strip.right else None)
-    return plausible(image, strip)
+    return _plausible(image, strip)
 
 
-def plausible(image: Image, strip: SpectrumBox | None) -> SpectrumBox | None:
+def _plausible(image: Image, strip: SpectrumBox | None) -> SpectrumBox | None:
     """The strip, if a scanner could have drawn it."""
     try:
         if strip:

@@ -24,7 +24,7 @@ BEAT_HEADER = ("Beat", "Time", *(q.short_name for q in QUANTITIES), "Quality", "
 _STATUS = {
     "no flow signal": "No flow signal: no repeating pulse was found, so nothing was measured. "
     "This does not show that the vessel is occluded.",
-    "no whole beat": "The recording is too short to hold a whole beat, so nothing was measured.",
+    "no whole beat": "What was traced is too short to hold a whole beat, so nothing was measured.",
     "no beat in use": "No beat is in use, so nothing was measured.",
     "not marked": "The picture's scales could not be read. Mark the spectrum to measure it.",
 }

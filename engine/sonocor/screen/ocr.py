@@ -6,6 +6,7 @@ its turning and warping is needed either.
 """
 
 import string
+import threading
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ Box = tuple[int, int, int, int]
 MAX_LINES = 300
 _FINDER, _READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _FINDING_PIXELS = (600_000, 1_100_000)
+_FINDING = threading.Semaphore(4)
+"""Each run of the finder takes over 200 MB, however many cores there are to run it on."""
 _STRIDE = 32
 _LINES_KEPT = 256
 _TEXT_EDGE = 0.3
@@ -89,7 +92,8 @@ def find_text(pixels: Pixels, sure: float = _TEXT_EDGE) -> list[Box]:
     zoom = np.sqrt(np.clip(width * height, *_FINDING_PIXELS) / (width * height))
     size = [int(np.clip(round(side * zoom / _STRIDE), 1, 80)) * _STRIDE for side in (width, height)]
     picture = PIL.Image.fromarray(pixels).convert("RGB")
-    likely = _run(_FINDER, picture.resize((size[0], size[1]), PIL.Image.Resampling.BICUBIC))[0]
+    with _FINDING:
+        likely = _run(_FINDER, picture.resize((size[0], size[1]), PIL.Image.Resampling.BICUBIC))[0]
     labels, _ = ndimage.label(likely > sure, np.ones((3, 3)))
     back = np.tile((width / size[0], height / size[1]), 2)
     boxes = []

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import replace
 from datetime import date
 
+import numpy as np
 import PIL.Image
 import pytest
 from pydicom import dcmread
@@ -180,3 +181,12 @@ def test_a_full_exam_fits_one_page_with_pictures_and_research_behind_it(sounds, 
     assert "Key pictures" in pictures
     assert "wavelet" not in first + pictures
     assert "wavelet" in " ".join(pages(edits.set_appendix(True))[2:])
+
+
+def test_tags_that_the_pictures_own_labels_contradict_give_no_trace(demo, exam, tmp_path):
+    enlarged = dcmread(demo / "IM0015")
+    pixels = PIL.Image.fromarray(enlarged.pixel_array).resize((960, 720))
+    enlarged.set_pixel_data(np.asarray(pixels), "RGB", 8)
+    enlarged.save_as(tmp_path / "IM0015")
+    (reading,) = exam(tmp_path / "IM0015")["readings"]
+    assert (reading["psv_cm_s"], reading["traced_psv_cm_s"], reading["flags"]) == (334.4, None, [])

@@ -73,6 +73,11 @@ def test_a_hiss_that_sounds_between_the_beats_is_not_systole(low_hz):
     assert (medians.get(PSV, 75), medians[HEART_RATE]) == pytest.approx((75, 60), rel=0.06)
 
 
+def test_a_stretch_of_less_than_a_beat_is_too_short_and_not_without_flow(flow):
+    sound = Sound.from_array(flow, FS)
+    assert findings(rescued(sound, analyse(sound), stretch_s=(1, 1.6))).status == "no whole beat"
+
+
 def test_a_pure_tone_that_sweeps_like_flow_is_not_taken_for_a_whistle():
     tone = np.sin(2 * np.pi * np.cumsum(26 * waveform("pulses", 100, 30, 50, TIME)) / FS)
     medians = findings(calibrated(Sound.from_array(tone, FS))).medians
