@@ -98,7 +98,7 @@ def _end_diastole(before: Wave, rise: int, trace: Trace) -> float:
     if trace.pictured or level <= 0:
         return level
     dip = len(before) - _DIP_FRAMES + int(before[-_DIP_FRAMES:].argmin())
-    stop = min(dip + 1, len(before) - 2)
+    stop = min(dip + 2, len(before) - 2)
     carried = before[stop - _FITTED_FRAMES : stop] @ _carrying_weights()
     return float(np.clip(carried, _DEEPEST_DIP * level, level))
 
