@@ -153,7 +153,6 @@ class Desk(QMainWindow):
     def show_study(self, study_id: str, then: Callable[[], object] = lambda: None) -> None:
         if self.editor and self.editor.study.id == study_id:
             self.jobs.cancel_all(self.screens)
-            self.page.setFocus()
             then()
             return
 

@@ -8,7 +8,6 @@ from dataclasses import replace
 from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from sonocor.core.errors import SonocorError
-from sonocor.core.origin import Identity
 from sonocor.exchange.arrivals import Request
 from sonocor.study.patients import Patient
 from sonocor.study.worklist import Question, Waiting
@@ -50,10 +49,6 @@ def ask_if_together(desk: Desk, requests: Sequence[Request]) -> bool | None:
     question = f"These {nameless} pictures or sounds name no patient. Are they all of one exam?"
     answer = choose(desk, "One exam, or several?", question, "One exam", "Separate patients")
     return None if answer is None else answer == 0
-
-
-def stated(named: Identity) -> str:
-    return str(named) if named.known else named.details or "Nothing about the patient"
 
 
 def typed_rate_hz(text: str) -> float:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from sonocor.study.store.outbox import Unsent
 
 RETRY_MS = 60_000
+_URGENT = "An urgent exam has arrived. It is at the top of All exams."
 _OPERATOR = "Automatic arrival"
 
 
@@ -99,7 +100,7 @@ class Links(QObject):
         """Say what has arrived, from any thread. It names no one, as the screen may be locked."""
         match event:
             case Analysed(urgent=urgent) if urgent:
-                self._said.emit("An urgent exam has arrived. It is at the top of All exams.", True)
+                self._said.emit(_URGENT, True)
             case Filed() | Analysed():
                 self._said.emit("An exam has arrived.", False)
             case Asked():
@@ -167,4 +168,6 @@ class Links(QObject):
 
     def _say(self, text: str, stays: bool) -> None:
         (self._desk.warn if stays else self._desk.tell)(text)
+        if _URGENT in self._desk.messages.messages:  # no run of refused files may bury it
+            self._desk.messages.add(_URGENT)
         self._desk.catch_up_soon()

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QFrame, QMenu, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSizePolicy
 
 from sonocor.core.origin import Identity
 from sonocor.study.kinds import KINDS, WORKSHEET
 from sonocor.study.worklist import STATUS_NAMES, Entry
+from sonocor_desktop.widgets.narrow_choice import NarrowChoice
 from sonocor_desktop.widgets.panels import ElidedLabel, button, column, label, row, set_role
 
 
@@ -34,8 +35,7 @@ class Banner(QFrame):
         self.details = ElidedLabel("muted")
         self.badge = label(role="warning")
         self.badge.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.sources = QComboBox()
-        self.sources.setAccessibleName("Source of this exam")
+        self.sources = NarrowChoice("Source of this exam")
         self.sources.setFixedWidth(190)
         self.sources.view().setMinimumWidth(340)
         self.sources.setMaxVisibleItems(24)

@@ -11,7 +11,6 @@ from sonocor.study.patients import differences, objection
 from sonocor.study.worklist import Entry
 from sonocor_desktop.desk import loading
 from sonocor_desktop.desk.desk import Desk
-from sonocor_desktop.desk.questions import stated
 from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
 from sonocor_desktop.widgets.panels import choose
@@ -194,6 +193,7 @@ def _whole_exam(desk: Desk, entry: Entry, title: str, verb: str) -> bool | None:
 
 def _confirm_identity(dialog: FormDialog, named: Identity, identity: Identity) -> None:
     if reason := objection(named, identity):
-        query = f"The file says:\n{stated(named)}\n\nThe patient is:\n{identity}\n\n{reason}"
+        stated = str(named) if named.known else named.details or "Nothing about the patient"
+        query = f"The file says:\n{stated}\n\nThe patient is:\n{identity}\n\n{reason}"
         if choose(dialog, "Is it the same person?", query, "It is the same person") is None:
             raise SonocorError("Nothing has been changed.")

@@ -191,7 +191,7 @@ class Menus:
         links.queue_wanted.connect(self._add(menu, "&Not sent to the PACS…", late.unsent).trigger)
         links.settings_wanted.connect(self._add(menu, "Recei&ving…", late.receiving).trigger)
         menu.addSeparator()
-        self.check = self._add(menu, "&Check the store", late.check_store)
+        self._add(menu, "&Check the store", late.check_store)
         self.back_up = self._add(menu, "&Back up…", late.back_up)
         self.restore = add_action(menu, "&Restore a backup…", self._window.restore)
         self.server = add_action(menu, "&Shared store…", self._window.choose_server)

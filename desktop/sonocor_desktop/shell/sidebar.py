@@ -98,7 +98,7 @@ class Sidebar(QFrame):
     patient_chosen = Signal(int)
     inbox_chosen = Signal()
     left = Signal()
-    """The user wants the keys to go back to the screen."""
+    """The keys are to go back to the screen."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -229,6 +229,7 @@ class Sidebar(QFrame):
     def _choose(self, item: QListWidgetItem | None) -> None:
         if item is None:
             return
+        self.left.emit()
         if study_id := item.data(_OPENS):
             self.study_chosen.emit(study_id)
         else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QLabel
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from sonocor import NOT_A_DEVICE
 from sonocor_desktop.widgets.panels import STRETCH, button, column, frame, label, picture, row
@@ -71,6 +71,11 @@ class Welcome(Page):
         across = row(STRETCH, middle, STRETCH)
         across.setStretch(1, 20)
         self.setLayout(column(STRETCH, across, STRETCH, margin=16))
+
+    def offer(self, enabled: bool) -> None:
+        """Its buttons wait for the store, while the rest keeps its colours."""
+        for each in self.findChildren(QPushButton):
+            each.setEnabled(enabled)
 
     def _card(self, kind: str) -> QFrame:
         name, formats = _WORKSPACES[kind]

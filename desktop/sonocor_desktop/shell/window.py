@@ -220,7 +220,7 @@ class MainWindow(Desk):
         with self.without_waiting():
             members = self.store.worklist.of_exam(entry.exam.id, binned_too=True) if entry else []
             self.menus.update_for(members)
-        self.welcome.setEnabled(self.has_store)
+        self.welcome.offer(self.has_store)
         self.sidebar.select(entry.exam.id if entry else self.patient.key if self.patient else None)
         unsaved = self.studies.unsaved
         failed = any(each.failed for each in unsaved)

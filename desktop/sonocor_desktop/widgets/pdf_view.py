@@ -71,7 +71,6 @@ class PdfView(QAbstractScrollArea):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.fillRect(event.rect(), QColor(theme.colours().raised))
             for index, place in enumerate(self.places()):
                 painter.fillRect(place.adjusted(-1, -1, 1, 1), QColor(theme.colours().border))

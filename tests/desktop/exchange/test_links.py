@@ -4,7 +4,8 @@ import pydicom
 import pytest
 from PySide6.QtWidgets import QDialog
 
-from sonocor.exchange.arrivals import Analysed
+from sonocor.core.errors import InputError
+from sonocor.exchange.arrivals import Analysed, Skipped
 from sonocor.exchange.pacs import Link, Pacs
 from sonocor.exchange.reception import service, watcher
 from sonocor.exchange.reception.settings import Arrivals
@@ -61,10 +62,11 @@ def test_nothing_listens_until_it_is_turned_on_and_then_exams_arrive(
 def test_an_arrival_whose_exam_is_urgent_stays_in_view_and_names_no_one(window, settle, tmp_path):
     study = clinic.stored(window.store, clinic.picture(tmp_path / "a.png")).study
     links_of(window).tell(Analysed("a.png", study, urgent=("ICA stenosis",)))
+    for number in range(5):
+        links_of(window).tell(Skipped(InputError(f"{number}.txt", "is empty")))
     settle(window)
-    assert window.messages.messages == [
-        "An urgent exam has arrived. It is at the top of All exams."
-    ]
+    assert window.messages.messages[-1].startswith("An urgent exam has arrived.")
+    assert clinic.PATIENT.name not in "".join(window.messages.messages)
 
 
 def test_a_report_that_cannot_go_is_shown_and_goes_later(window, settle, tmp_path, monkeypatch):

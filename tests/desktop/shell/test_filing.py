@@ -139,13 +139,19 @@ def test_a_screen_is_redrawn_with_the_history_of_its_new_date(window, workspace,
     assert (seen[0], seen[-1]) == (1, 0)
 
 
-def test_an_exam_has_one_duplex_worksheet(window, workspace, settle):
+def test_an_exam_has_one_duplex_worksheet(window, workspace, settle, qtbot):
     for _ in range(2):
         window.menus.additions[1].trigger()
     settle(window)
     assert window.editor.study.kind == "duplex"
     assert window.sidebar.shown() == [window.editor.study.id]
     assert window.banner.sources.count() == 2
+    assert not window.menus.worksheet.isVisible()
+    window.show_study(window.banner.sources.itemData(1))
+    settle(window)
+    qtbot.keyClick(window, Qt.Key.Key_Left, Qt.KeyboardModifier.AltModifier)
+    settle(window)
+    assert window.editor.study.kind == "duplex"
 
 
 def test_exam_details_are_typed_beside_the_trail(window, workspace, answer, qtbot):

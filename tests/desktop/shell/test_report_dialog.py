@@ -58,6 +58,18 @@ def test_the_conclusion_reaches_the_saved_pdf(
     assert "saved as PDF" in window.store.worklist.trail(window.editor.study.id)[-1].action
 
 
+def test_an_unidentified_patient_is_named_without_leaving_the_report(
+    window, open_study, report, answer, settle, tmp_path
+):
+    open_study(clinic.picture(tmp_path / "a.png"))
+    dialog = report()
+    answer(FormDialog, lambda form: (form.name.setText("Ada Example"), form.accept()))
+    dialog.identify.click()
+    settle(window)
+    assert (dialog.patient.name.text(), dialog.identify.isVisible()) == ("Ada Example", False)
+    assert "Ada Example" in page_texts(dialog.preview.pdf)[0]
+
+
 def test_closing_at_once_keeps_what_was_typed(window, workspace, report, qtbot):
     dialog = report()
     write(qtbot, dialog, "Typed in haste")
