@@ -58,7 +58,7 @@ class ReportDialog(QDialog):
         self.conclusion = TextBox(study.conclusion_text)
         self.indication.setAccessibleName("Indication")
         self.conclusion.setAccessibleName("Conclusion")
-        self._redraft = button("Use the drafted summary", lambda: self._conclude(None), "link")
+        self._redraft = button("Use the drafted summary", self._use_draft, "link")
         self._confirm = button("It still holds", self._confirm_conclusion, "link")
         self.status = Notice()
         self.sign_button = button("&Sign…", self.sign, "primary")
@@ -193,6 +193,11 @@ class ReportDialog(QDialog):
     def _conclude(self, text: str | None) -> None:
         self._save_texts()
         self._workspace.change(lambda editor: editor.conclude(text))
+
+    def _use_draft(self) -> None:
+        self._conclude(None)
+        if self._editor.study.conclusion is None:
+            self.news.say("To get your own text back, close this and choose Edit > Undo.", "inset")
 
     def _confirm_conclusion(self) -> None:
         self._conclude(self.conclusion.toPlainText())

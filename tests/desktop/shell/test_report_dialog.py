@@ -70,6 +70,20 @@ def test_an_unidentified_patient_is_named_without_leaving_the_report(
     assert "Ada Example" in page_texts(dialog.preview.pdf)[0]
 
 
+def test_text_that_the_drafted_summary_replaced_can_be_got_back(
+    window, workspace, report, ready, qtbot
+):
+    dialog = report()
+    write(qtbot, dialog, "My own words.")
+    ready(dialog)
+    next(b for b in dialog.findChildren(QPushButton) if "drafted" in b.text()).click()
+    assert dialog.conclusion.toPlainText() == window.editor.study.drafted_conclusion
+    assert "Undo" in dialog.news.text()
+    dialog.reject()
+    window.menus.undo.trigger()
+    assert window.editor.study.conclusion == "My own words."
+
+
 def test_closing_at_once_keeps_what_was_typed(window, workspace, report, qtbot):
     dialog = report()
     write(qtbot, dialog, "Typed in haste")
