@@ -133,5 +133,5 @@ class FindingsForm(QWidget):
 
 def _show_text(field: QLineEdit, text: str) -> None:
     """Unless the user is in the middle of typing: a picture that arrives refreshes the screen."""
-    if not field.isModified():
+    if not field.isModified() and field.text() != text:
         field.setText(text)

@@ -230,3 +230,9 @@ def test_one_thread_that_waits_for_its_studies_holds_up_no_other():
 
     with ThreadPoolExecutor(1) as pool:
         assert DuplexExam(sheet_of(), Waiting()).rows == {}
+
+
+def test_a_picture_made_under_the_wrong_side_takes_its_reported_values_along():
+    exam = exam_of(studies=[printed(RIGHT_ICA, 310, 120), reported((RIGHT_ICA, 310.2, 120.4))])
+    rows = edited(exam, edits.label(exam.pictures[0], PROXIMAL_ICA)).rows
+    assert {site: each.psv_cm_s for site, each in rows.items()} == {PROXIMAL_ICA: 310}

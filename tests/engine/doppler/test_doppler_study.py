@@ -21,6 +21,8 @@ from sonocor.formats.sound import Sound, write_sound
 from sonocor.study import codec
 from support.doppler_phantom import phantom
 from support.doppler_pictures import screen, spectral_dicom
+from support.pdf_text import page_texts
+from support.screenshots import shot
 
 CALIBRATION = ("--f0-mhz", "4", "--angle", "60")
 
@@ -124,6 +126,13 @@ def test_silence_has_a_report_that_says_so(capsys, tmp_path):
     answer = doppler(capsys, tmp_path / "a.wav", *CALIBRATION, "--pdf", tmp_path / "a.pdf")
     assert {answer[key] for key in ("heart_rate_bpm", "psv_cm_s", "edv_cm_s", "ri", "pi")} == {None}
     assert "No flow signal" in pdf_text(tmp_path / "a.pdf")
+
+
+def test_a_picture_with_no_scale_is_reported_with_what_the_scanner_printed(tmp_path):
+    made = shot(3, labels=1)
+    path, pdf = made.save(tmp_path / "a.png"), tmp_path / "a.pdf"
+    assert run(["doppler", str(path), "--pdf", str(pdf)]) == 0
+    assert f"Scanner printed: PSV {made.psv}" in " ".join(page_texts(pdf)[0].split())
 
 
 def test_the_command_keeps_a_pictures_own_angle(capsys, tmp_path):

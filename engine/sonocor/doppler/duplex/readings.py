@@ -64,6 +64,7 @@ def candidates(pictures: Sequence[Picture], reported: Sequence[Measurement]) -> 
     """Each measurement of the scanner's report, checked against its pictures, and then each
     spectrum that is not one of those."""
     spectra = [picture for picture in pictures if picture.measures_flow]
+    reported = [each for each in reported if not _relabelled(each, spectra)]
     shows = {picture.number: _measurement_shown(picture, reported) for picture in spectra}
     of_report = [
         _of_report(each, [picture for picture in spectra if shows[picture.number] is each])
@@ -160,6 +161,21 @@ def _checked(picture: Picture, psv: float | None, edv: float | None) -> tuple[st
     aliased = "the peak runs off the scale" * (picture.findings.withheld == "aliased")
     flags = (*differences(picture.traced_cm_s, (psv, edv)), aliased, picture.contradiction)
     return tuple(filter(None, flags))
+
+
+def _relabelled(measured: Measurement, spectra: Sequence[Picture]) -> bool:
+    """A measurement made under the wrong name is wrong in the report too. It goes with its picture
+    to the site that the clinician gives that, where the printed values stand for it."""
+    showing = [
+        picture
+        for picture in spectra
+        if picture.screen.printed.edv_cm_s is not None
+        and same_values(picture.screen.printed, measured)
+        and (picture.own_site is None or overlap(picture.own_site, measured.site))
+    ]
+    return bool(showing) and all(
+        each.label.site and each.site and not overlap(each.site, measured.site) for each in showing
+    )
 
 
 def _measurement_shown(picture: Picture, reported: Sequence[Measurement]) -> Measurement | None:
