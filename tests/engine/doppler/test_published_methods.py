@@ -132,3 +132,9 @@ def test_it_abstains_on_leg_arteries(demonstration, data):
     legs = [read_sound(path) for path in sorted((data / "doppler").glob("leg-*.flac"))]
     labels = [demonstration.classify(cut(leg, Window(2), 4, 60)).label for leg in legs]
     assert labels == [None] * 6
+
+
+def test_rounding_errors_do_not_move_the_answer(demonstration, clips):
+    features = np.array([NETWORKS["wt-cvann2"].features(clip) for clip in clips])
+    answers = (demonstration.estimator.predict_proba(features + error) for error in (0, 2e-14))
+    np.testing.assert_allclose(*answers, atol=1e-6)

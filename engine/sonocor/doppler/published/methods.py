@@ -73,9 +73,10 @@ class Network:
 
 def _standardised(classifier: Any) -> Any:
     from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
 
-    return make_pipeline(StandardScaler(), classifier)
+    from sonocor.classifiers.scaler import Scaler
+
+    return make_pipeline(Scaler(), classifier)
 
 
 def _svm() -> Any:
