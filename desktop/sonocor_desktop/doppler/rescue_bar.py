@@ -101,6 +101,8 @@ class RescueBar(QFrame):
             self._page.host.tell(action_in_use.data())
 
     def _show(self) -> None:
+        if not self.shown.isChecked() and self.isAncestorOf(self._page.focusWidget()):
+            self._page.setFocus()
         self.setVisible(self.shown.isChecked())
         if not self.shown.isChecked() and self._view.pointer in self.tools:
             self._view.use(Pointer.PLAIN)

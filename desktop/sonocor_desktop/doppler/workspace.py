@@ -83,13 +83,14 @@ class DopplerWorkspace(Workspace[Source, DopplerState]):
         shown, hidden = (self.original, self.view) if shows_original else (self.view, self.original)
         shown.show()
         self.setFocusProxy(shown)
-        # Qt would hand the focus of what is about to vanish to the next field.
-        focused = self.window().focusWidget()
-        if focused is hidden or (marked and focused is self.findings.mark):
+        # The keys of what is about to vanish, or to be disabled, go to the picture.
+        knobs, focused = (self.controls, self.commands.rescue), self.window().focusWidget()
+        going = (hidden, *knobs, self.table) if shows_original else (hidden, self.findings.mark)
+        if any(each is focused or each.isAncestorOf(focused) for each in going):
             shown.setFocus()
         hidden.hide()
-        for knobs in (self.controls, self.commands.rescue):
-            knobs.setEnabled(marked and not shows_original)
+        for each in knobs:
+            each.setEnabled(marked and not shows_original)
         for part in (self.controls, self.table):
             part.setVisible(marked or self.sound is not None)
         if state is not None:

@@ -188,8 +188,9 @@ def test_a_screenshot_is_marked_and_measured(qtbot, open_study, window, settle, 
     assert "green line" in refused[1]
     assert page.view.isVisible()
     assert (float(tile(page, PSV)[0]), tile(page, PSV)[1]) == (pytest.approx(150, abs=4), "cm/s")
+    page.controls.gain.setFocus()
     window.menus.undo.trigger()
-    assert page.original.isVisible()
+    assert (page.original.isVisible(), window.focusWidget()) == (True, page.original)
 
 
 def test_a_demo_is_classified_again_when_its_angle_changes(window, settle):
