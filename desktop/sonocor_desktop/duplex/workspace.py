@@ -54,10 +54,8 @@ class DuplexWorkspace(Workspace[None, Worksheet]):
         self.pane = PicturePane(host.jobs, self._opening, self._on_picture)
 
         self.tabs = QTabWidget()
-        holders = {"Velocities": column(), "Findings": column()}
-        for name, holder in holders.items():
-            area = QScrollArea(widgetResizable=True)
-            area.setWidget(frame(holder))
+        self._areas = [QScrollArea(widgetResizable=True) for _ in range(2)]
+        for name, area in zip(("Velocities", "Findings"), self._areas, strict=True):
             self.tabs.addTab(area, name)
         self.tabs.addTab(self.diagram, "Diagram")
         self.antegrade = button("Mark vertebrals antegrade", self._antegrade.trigger, "link")
@@ -72,9 +70,6 @@ class DuplexWorkspace(Workspace[None, Worksheet]):
         self._body = frame(column(self.strip, row(picture, worksheet, spacing=1), spacing=1), "")
         self._body.hide()
         self.setLayout(column(self._body))
-        # These go in last, as Qt styles all their fields again for each new ancestor.
-        for holder, page in zip(holders.values(), (self.table, self.form), strict=True):
-            holder.addWidget(page)
         self.setFocusProxy(self.strip)
 
     def refresh(self) -> None:
@@ -92,6 +87,10 @@ class DuplexWorkspace(Workspace[None, Worksheet]):
 
     def _show_exam(self, exam: DuplexExam) -> None:
         self.exam = exam
+        for area, page in zip(self._areas, (self.table, self.form), strict=True):
+            if page.parent() is None:  # Qt styles all its fields again for each new ancestor
+                area.setWidget(frame(holder := column()))
+                holder.addWidget(page)
         self.strip.show_exam(exam)
         self.strip.setVisible(bool(exam.pictures))
         if not self._browsed and (first := _next_unlabelled(exam, 0)):
