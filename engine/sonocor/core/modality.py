@@ -23,6 +23,7 @@ State = TypeVar("State")
 class Related:
     """Another study of the same patient. `source()` reads its original, and `conclusion` is what
     the clinician wrote, if anything. `order` is its place in its exam, and `history` its own.
+    Unless it is `signed`, no clinician has confirmed what it says.
 
     A report that reads its `state` quotes it, and stays signed only while it is unchanged. So
     choose among studies by `day` and `what`, its modality's title for it, where those are enough.
@@ -37,6 +38,7 @@ class Related:
     order: int = 0
     history: History = field(default_factory=lambda: History())
     what: str = ""
+    signed: bool = False
 
     @once
     def state(self) -> Any:

@@ -19,7 +19,7 @@ from sonocor.study.store.originals import Originals
 from sonocor.study.store.states import read_state
 from sonocor.study.store.worklist import Worklist
 from sonocor.study.study import Study
-from sonocor.study.worklist import WAITING, Entry
+from sonocor.study.worklist import SIGNED, WAITING, Entry
 
 _STATES_KEPT = {CAROTID_EXAM: 1024, ECG_EXAM: 2}
 
@@ -162,7 +162,8 @@ class StoredHistory(History):
 
         history = StoredHistory(self._reader, entry, self.consulted)
         about = (entry.id, entry.title, entry.day)
-        return Related(*about, state, source, conclusion, order, history, entry.what)
+        signed = entry.status == SIGNED
+        return Related(*about, state, source, conclusion, order, history, entry.what, signed)
 
 
 def _is_analysed(entry: Entry, kind: str) -> bool:
