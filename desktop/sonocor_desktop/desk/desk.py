@@ -30,7 +30,8 @@ from sonocor_desktop.desk.screens import Screens
 from sonocor_desktop.desk.status import MessageBar, Remark
 from sonocor_desktop.desk.study_loading import load_study
 from sonocor_desktop.jobs import JobRunner
-from sonocor_desktop.widgets.panels import ask_open_paths, choose, opened_files
+from sonocor_desktop.widgets.file_choice import ask_open_paths, opened_files
+from sonocor_desktop.widgets.question import choose
 from sonocor_desktop.workspace import Page, PageName, Workspace
 
 if TYPE_CHECKING:

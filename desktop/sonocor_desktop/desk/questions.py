@@ -13,8 +13,9 @@ from sonocor.study.patients import Patient
 from sonocor.study.worklist import Question, Waiting
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
-from sonocor_desktop.widgets.panels import choose, frame, label, literal, scrolling
+from sonocor_desktop.widgets.panels import frame, label, literal, scrolling
 from sonocor_desktop.widgets.patient_card import PatientCard
+from sonocor_desktop.widgets.question import choose
 
 Answer = Callable[[Request], Request]
 

@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from sonocor_desktop.jobs import Job, JobRunner
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import ElidedLabel, TextBox, button, choose, label, row
+from sonocor_desktop.widgets.panels import ElidedLabel, TextBox, button, label, row
+from sonocor_desktop.widgets.question import choose
 
 _MOST_MESSAGES, _LONGEST_MESSAGE = 3, 400
 

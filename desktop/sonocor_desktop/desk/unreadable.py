@@ -5,7 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QComboBox
 
 from sonocor.report.pdf import save_pdf
-from sonocor_desktop.widgets.panels import STRETCH, ask_save_path, button, column, label, row
+from sonocor_desktop.widgets.file_choice import ask_save_path
+from sonocor_desktop.widgets.panels import STRETCH, button, column, label, row
 from sonocor_desktop.widgets.pdf_view import Pages, PdfView
 from sonocor_desktop.workspace import Host, Page
 

@@ -10,8 +10,9 @@ from sonocor.ecg.review import Check
 from sonocor.ecg.state import ARTEFACT, EcgState
 from sonocor_desktop.ecg.desk import Selection
 from sonocor_desktop.ecg.parts import Parts
+from sonocor_desktop.widgets.file_choice import ask_folder, ask_save_path
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import ask_folder, ask_save_path, choose
+from sonocor_desktop.widgets.question import choose
 
 
 class Commands:

@@ -19,8 +19,9 @@ from sonocor.study.study import Study
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.exchange.links import links_of
 from sonocor_desktop.exchange.receiving_dialog import add_tls_row
+from sonocor_desktop.widgets.file_choice import ask_save_path
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import ask_save_path, choose
+from sonocor_desktop.widgets.question import choose
 
 
 class PacsDialog(FormDialog):

@@ -16,7 +16,8 @@ from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.exchange.dicom import has_pacs
 from sonocor_desktop.exchange.links import links_of, pacs_link
 from sonocor_desktop.widgets.form_dialog import ListDialog
-from sonocor_desktop.widgets.panels import button, choose, row
+from sonocor_desktop.widgets.panels import button, row
+from sonocor_desktop.widgets.question import choose
 
 
 class FetchDialog(ListDialog):

@@ -11,9 +11,9 @@ from sonocor.formats.image import Image
 from sonocor.study.study import Study
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.exchange.masks import MaskDialog
+from sonocor_desktop.widgets.file_choice import ask_save_path
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog
 from sonocor_desktop.widgets.lock_dialog import LOCKED, UNLOCKED, LockDialog
-from sonocor_desktop.widgets.panels import ask_save_path
 
 _DEIDENTIFIED = (
     "De-identified",

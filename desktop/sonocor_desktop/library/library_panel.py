@@ -16,8 +16,10 @@ from sonocor.core.progress import Progress, part
 from sonocor.library import collection
 from sonocor.library.collection import Library
 from sonocor_desktop.library.gallery import Gallery
+from sonocor_desktop.widgets.file_choice import ask_folder
 from sonocor_desktop.widgets.narrow_choice import NarrowChoice
-from sonocor_desktop.widgets.panels import ask_folder, choose, column, label, row
+from sonocor_desktop.widgets.panels import column, label, row
+from sonocor_desktop.widgets.question import choose
 from sonocor_desktop.workspace import Host
 
 T = TypeVar("T")

@@ -26,8 +26,9 @@ from sonocor_desktop.models.answer import AnswerView
 from sonocor_desktop.models.command import Command
 from sonocor_desktop.models.training import MethodDialog, TrainingBar
 from sonocor_desktop.models.validation_view import show_card
+from sonocor_desktop.widgets.file_choice import ask_open_path
 from sonocor_desktop.widgets.narrow_choice import NarrowChoice
-from sonocor_desktop.widgets.panels import STRETCH, ask_open_path, column, frame, label, row
+from sonocor_desktop.widgets.panels import STRETCH, column, frame, label, row
 from sonocor_desktop.workspace import Host, Page
 
 SIMILAR = 6

@@ -17,16 +17,9 @@ from sonocor.report.validation import write_validation
 from sonocor_desktop.models.command import Command
 from sonocor_desktop.models.training import TrainDialog, TrainingBar
 from sonocor_desktop.models.validation_view import validation_view
-from sonocor_desktop.widgets.panels import (
-    ask_open_path,
-    ask_save_path,
-    choose,
-    column,
-    frame,
-    label,
-    row,
-    set_role,
-)
+from sonocor_desktop.widgets.file_choice import ask_open_path, ask_save_path
+from sonocor_desktop.widgets.panels import column, frame, label, row, set_role
+from sonocor_desktop.widgets.question import choose
 from sonocor_desktop.workspace import Host, Page
 
 _ADVICE = (

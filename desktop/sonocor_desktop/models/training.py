@@ -15,8 +15,9 @@ from sonocor.clinic.kinds import KINDS, ModelKind
 from sonocor.core.errors import SonocorError
 from sonocor.study.store import Store
 from sonocor_desktop.jobs import Job
+from sonocor_desktop.widgets.file_choice import ask_open_path
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import ask_open_path, button, column, label, row
+from sonocor_desktop.widgets.panels import button, column, label, row
 from sonocor_desktop.workspace import Host
 
 

@@ -13,8 +13,9 @@ from sonocor.plaque import edits, wording
 from sonocor.plaque.calibration import MM_PER_PX_RANGE, Calibration, ruler_scale, scale_at
 from sonocor.plaque.state import PlaqueState
 from sonocor_desktop.plaque.sketch import Sketch
+from sonocor_desktop.widgets.file_choice import ask_open_path, ask_save_path
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import ask_open_path, ask_save_path, choose
+from sonocor_desktop.widgets.question import choose
 from sonocor_desktop.workspace import Page
 
 EXPORTS = {"JSON": ".roi.json", "Mask picture": ".mask.png", "ImageJ ROI": ".roi"}

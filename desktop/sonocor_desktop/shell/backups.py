@@ -9,8 +9,9 @@ from sonocor.core.progress import Progress
 from sonocor.study.store import backup, checking, restoring
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.desk.questions import ask_passphrase
+from sonocor_desktop.widgets.file_choice import ask_open_path, ask_save_path
 from sonocor_desktop.widgets.lock_dialog import LockDialog
-from sonocor_desktop.widgets.panels import ask_open_path, ask_save_path, choose
+from sonocor_desktop.widgets.question import choose
 
 
 def check(desk: Desk) -> None:

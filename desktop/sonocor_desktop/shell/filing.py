@@ -13,7 +13,7 @@ from sonocor_desktop.desk import loading
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
-from sonocor_desktop.widgets.panels import choose
+from sonocor_desktop.widgets.question import choose
 
 _MOVE = "Move to another patient"
 

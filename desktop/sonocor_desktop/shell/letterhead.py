@@ -8,14 +8,9 @@ from PySide6.QtWidgets import QComboBox, QLabel, QWidget
 
 from sonocor.study.settings import Letterhead
 from sonocor_desktop.desk.desk import Desk
+from sonocor_desktop.widgets.file_choice import ask_open_path
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import (
-    STRETCH,
-    TextBox,
-    ask_open_path,
-    button,
-    row,
-)
+from sonocor_desktop.widgets.panels import STRETCH, TextBox, button, row
 
 _LARGEST_LOGO = QSize(900, 200)  # 450 dots an inch at its printed size
 

@@ -18,7 +18,8 @@ from sonocor_desktop.exchange.links import links_of
 from sonocor_desktop.shell import details, filing, inbox, late, letterhead, manual, operators
 from sonocor_desktop.shell.banner import BannerActions
 from sonocor_desktop.shell.welcome import WelcomeActions
-from sonocor_desktop.widgets.panels import add_action, ask_folder, literal
+from sonocor_desktop.widgets.file_choice import ask_folder
+from sonocor_desktop.widgets.panels import add_action, literal
 from sonocor_desktop.workspace import Workspace
 
 _DEMOS = {"ecg": "&ECG", "exam": "&Carotid exam", "doppler": "&Doppler sound", "plaque": "&Plaque"}

@@ -17,7 +17,8 @@ from sonocor.report.pdf import save_pdf
 from sonocor.study.settings import Letterhead
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.shell.preview import Preview
-from sonocor_desktop.widgets.panels import STRETCH, ask_save_path, button, label, row
+from sonocor_desktop.widgets.file_choice import ask_save_path
+from sonocor_desktop.widgets.panels import STRETCH, button, label, row
 from sonocor_desktop.widgets.pdf_view import Pages
 
 PRINT_DPI = 400

@@ -13,7 +13,7 @@ from sonocor_desktop.desk import loading
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.shell import late
 from sonocor_desktop.shell.no_store import NoStorePage
-from sonocor_desktop.widgets.panels import choose
+from sonocor_desktop.widgets.question import choose
 
 if TYPE_CHECKING:
     from sonocor.study.store import Store

@@ -17,17 +17,9 @@ from PySide6.QtWidgets import (
 from sonocor.core.errors import SonocorError, explain
 from sonocor.core.progress import Progress
 from sonocor_desktop.jobs import JobRunner
-from sonocor_desktop.widgets.panels import (
-    Notice,
-    ask_folder,
-    ask_open_path,
-    button,
-    column,
-    dialog_layout,
-    label,
-    literal,
-    row,
-)
+from sonocor_desktop.widgets.file_choice import ask_folder, ask_open_path
+from sonocor_desktop.widgets.panels import Notice, button, column, label, literal, row
+from sonocor_desktop.widgets.question import dialog_layout
 from sonocor_desktop.widgets.table import Table
 
 Work = Callable[[Progress], object]

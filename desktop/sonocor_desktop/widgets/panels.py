@@ -1,11 +1,8 @@
 """The small parts that panels and dialogs are built from. Text in them is never read as markup."""
 
-import re
 from collections.abc import Callable, Sequence
-from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QCoreApplication, QEvent, QSize, QStandardPaths, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QSize, Qt
 from PySide6.QtGui import (
     QAction,
     QFocusEvent,
@@ -17,9 +14,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import (
     QBoxLayout,
-    QDialog,
-    QDialogButtonBox,
-    QFileDialog,
     QFrame,
     QGridLayout,
     QHBoxLayout,
@@ -34,8 +28,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from sonocor.core.errors import InputError
-from sonocor.core.outputs import check_chosen
 from sonocor_resources import ICONS
 
 STRETCH = None
@@ -242,101 +234,3 @@ class FactList(QWidget):
                 widget.setVisible(index < len(facts))
                 if index < len(facts):
                     widget.setText(facts[index][side])
-
-
-def dialog_layout(title: str, note: str, buttons: QWidget, *body: QWidget | QLayout) -> QBoxLayout:
-    """The look of every dialog. The first of `body` takes any spare room."""
-    head = column(label(title, "title", wrap=True), *([label(note, wrap=True)] if note else []))
-    page, foot = column(head, *body, margin=20, spacing=14), row(buttons)
-    page.setStretch(1, 1)
-    foot.setContentsMargins(20, 10, 20, 10)
-    whole = column(frame(page), frame(foot, "foot"), spacing=0)
-    whole.setStretch(0, 1)
-    return whole
-
-
-class Question(QDialog):
-    """Its result is 0 for Cancel, the default, or else counts the answers from 1."""
-
-    def __init__(self, parent: QWidget, title: str, text: str, answers: Sequence[str]) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.buttons = QDialogButtonBox()
-        for number, answer in enumerate(answers, 1):
-            choice = button(answer, partial(self.done, number))
-            self.buttons.addButton(choice, QDialogButtonBox.ButtonRole.AcceptRole)
-        cancel = button("Cancel", self.reject)
-        self.buttons.addButton(cancel, QDialogButtonBox.ButtonRole.RejectRole)
-        self.setLayout(layout := dialog_layout(title, text, self.buttons))
-        for each in self.findChildren(QPushButton):
-            each.setAutoDefault(True)  # so that Enter presses the one that has the focus
-        cancel.setDefault(True)
-        cancel.setFocus()
-        width = max(480, layout.minimumSize().width())
-        self.setFixedSize(width, layout.totalHeightForWidth(width))
-
-
-def choose(parent: QWidget, title: str, text: str, *answers: str) -> int | None:
-    """Ask a question. Returns the index of the answer, or None for Cancel."""
-    question = Question(parent, title, text, answers)
-    number = question.exec()
-    question.deleteLater()
-    return number - 1 if number else None
-
-
-_last_folders: dict[str, Path] = {}
-opened_files: set[Path] = set()
-"""What the user has opened since the start, which nothing may be saved over."""
-
-
-def _folder(purpose: str) -> Path:
-    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
-    choices = (_last_folders.get(purpose), Path(documents))
-    return next((folder for folder in choices if folder and folder.is_dir()), Path.home())
-
-
-def ask_save_path(parent: QWidget, title: str, name: str, description: str) -> Path | None:
-    """Ask where to save a file. `name` is the suggestion, and may hold a user's text.
-
-    A long one loses its middle, and keeps its date. The answer always has the suggestion's suffix.
-    """
-    safe = Path(re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).lstrip(". "))
-    stem = safe.stem if len(safe.stem) <= 80 else f"{safe.stem[:44]}…{safe.stem[-35:]}"
-    suggestion = _folder("save") / (stem + safe.suffix)
-    pattern = f"{description} (*{safe.suffix})"
-    chosen, _ = QFileDialog.getSaveFileName(parent, title, str(suggestion), pattern)
-    if not chosen:
-        return None
-    path = Path(chosen)
-    _last_folders["save"] = path.parent
-    if path.suffix.lower() != safe.suffix:
-        path = path.with_name(path.name + safe.suffix)
-        if path.exists() and choose(parent, title, f"{path.name} exists.", "Replace it") != 0:
-            return None
-    try:
-        check_chosen(path, opened_files)
-    except InputError as error:
-        again = choose(parent, title, f"{error}.", "Choose another name") == 0
-        return ask_save_path(parent, title, name, description) if again else None
-    return path
-
-
-def ask_open_path(parent: QWidget, title: str, pattern: str) -> Path | None:
-    start = str(_folder("open"))
-    chosen, _ = QFileDialog.getOpenFileName(parent, title, start, f"{pattern};;All files (*)")
-    return _opened([chosen])[0] if chosen else None
-
-
-def ask_open_paths(parent: QWidget, title: str) -> list[Path]:
-    chosen, _ = QFileDialog.getOpenFileNames(parent, title, str(_folder("open")))
-    return _opened(chosen) if chosen else []
-
-
-def ask_folder(parent: QWidget, title: str, start: str = "") -> Path | None:
-    chosen = QFileDialog.getExistingDirectory(parent, title, start or str(_folder("open")))
-    return _opened([chosen])[0] if chosen else None
-
-
-def _opened(names: Sequence[str]) -> list[Path]:
-    _last_folders["open"] = Path(names[0]).parent
-    return [Path(name) for name in names]

@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QLineEdit
 
+from sonocor_desktop.widgets.file_choice import ask_save_path
 from sonocor_desktop.widgets.form_dialog import FormDialog
-from sonocor_desktop.widgets.panels import ask_save_path
 from support import clinic
 
 ENTRIES = (

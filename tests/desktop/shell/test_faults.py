@@ -20,7 +20,7 @@ from sonocor.study.store.backup import back_up
 from sonocor_desktop.shell import backups
 from sonocor_desktop.shell.instance import Instance
 from sonocor_desktop.shell.window import MainWindow
-from sonocor_desktop.widgets.panels import Question
+from sonocor_desktop.widgets.question import Question
 from support import clinic
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and Linux's limits")

@@ -14,7 +14,7 @@ from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.shell.window import MainWindow
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from sonocor_desktop.widgets.lock_dialog import LockDialog
-from sonocor_desktop.widgets.panels import Question
+from sonocor_desktop.widgets.question import Question
 from support import clinic
 
 

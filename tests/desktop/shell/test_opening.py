@@ -14,7 +14,8 @@ from sonocor_desktop.desk import opening
 from sonocor_desktop.shell.inbox import InboxDialog
 from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
-from sonocor_desktop.widgets.panels import Question, TextBox
+from sonocor_desktop.widgets.panels import TextBox
+from sonocor_desktop.widgets.question import Question
 from support import clinic, formats_files
 
 
