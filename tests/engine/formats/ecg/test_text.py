@@ -186,6 +186,22 @@ def test_apple_watch(mark, read):
     np.testing.assert_allclose(recording.read(), MV[1:2], atol=1e-5)
 
 
+def test_a_watchs_export_with_its_columns_swapped(read):
+    titles = (
+        "Ada Example,Name\n2024-03-25 10:30:15 +0100,Recorded Date\n512 hertz,Sample Rate\n\n"
+        "Lead I,Lead\nµV,Unit\n\n"
+    )
+    recording = read(titles + "".join(f",{value}.001\n" for value in MICROVOLTS))
+    assert (recording.fs_hz, recording.origin.identity.name) == (512, "Ada Example")
+    np.testing.assert_allclose(recording.read(), MV[1:2], atol=1e-5)
+
+
+def test_a_spoilt_first_row_costs_only_that_sample(read):
+    recording = read(CLEAN.replace("\n0.000,", "\n0.000,about "))
+    assert recording.leads == ("I", "II")
+    np.testing.assert_allclose(recording.read(), MV[:2, 1:], atol=1e-6)
+
+
 def test_polar_goes_by_the_sensors_clock_and_not_the_phones(read):
     rows = "".join(
         f"2024-03-25T10:30:{15 + i // 130}.000;{599636646177065964 + round(i * 1e9 / 130)};"
@@ -202,11 +218,9 @@ def test_polar_goes_by_the_sensors_clock_and_not_the_phones(read):
     ("text", "cause"),
     [
         (CLEAN.replace("\n1.000,", "\n1.000,lead off,"), "line 252 is not numbers"),
-        (CLEAN.replace("\n0.000,", "\n0.000,x"), "line 2 is not numbers"),
         (CLEAN.replace(".", ","), "heading has 3 columns and its rows have 6"),
         (re.sub(r"(?m)(\d)$", r"\1 mV", CLEAN), "mV' is not a plain number"),
         (re.sub(r"(?m)-(\d.\d+)$", r"(\1)", CLEAN), "is not a plain number"),
-        ("250 hertz,Sample Rate\nµV,Unit\n" + re.sub(r"(?m)^(?=.)", ",", ONE), "been swapped"),
         (CLEAN + ROWS, "runs backwards at sample 751"),
         ("fs: 500\n" + CLEAN, "states 500 Hz, but its time column gives 250 Hz"),
         ("512,498\n530,515\n" * 50, "could be one number or two"),

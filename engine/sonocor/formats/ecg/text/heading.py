@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sonocor.core.errors import InputError
 from sonocor.core.origin import ExamDetails, Identity
 from sonocor.formats.ecg.details import age_years, sex_code, written_day, written_moment
 from sonocor.formats.ecg.lead_names import is_ecg_label, millivolts
@@ -23,7 +22,6 @@ from sonocor.formats.ecg.text.timing import unix_unit
 from sonocor.formats.recorder import Recorder
 
 _FIELD = re.compile(r"\W*(\w[\w \xa0]*?)\"?\s*([,;:=\t])[\s=]*(.*)")
-_VALUE_FIRST = re.compile(r"\"?\d{3}[.,\d]{0,9}\shertz\"?[,;\t]\W{0,3}\w", re.I)
 _RECORDED = re.compile(r"record|start|aufzeichnung|enregistr|registr|creat|^date$")
 
 
@@ -48,8 +46,6 @@ class Heading:
 
 def plain_heading(layout: Layout) -> Heading:
     """The heading of a file in no maker's layout."""
-    if swapped := next(filter(_VALUE_FIRST.match, layout.titles), None):
-        raise InputError(layout.path, f"its columns have been swapped: {swapped[:40]!r}")
     fields = _fields(layout)
     unit = next((fields[key] for key in UNIT_KEYS if millivolts(fields.get(key, ""))), "")
     titles = column_titles(layout)

@@ -96,7 +96,10 @@ def _layout(path: Path, data: bytes) -> Layout | None:
     first = _first_row(start, parsers)
     if first is None:
         return None
-    first += _is_no_sample(start[first], start[first + 1 :], parsers)
+    if _is_spoilt(start[first], parsers):  # it is neither a sample nor a heading
+        lines[filled[first]], first = "", first + 1
+    else:
+        first += _is_no_sample(start[first], start[first + 1 :], parsers)
     bytewise = not re.search(rb"\0|\r[^\n]", data)
     return Layout(path, bytewise, delimiter, lines[: filled[first]], start[first:], parsers)
 
@@ -104,6 +107,10 @@ def _layout(path: Path, data: bytes) -> Layout | None:
 def _values(rows: list[list[str]], column: int, parser: Parser) -> NDArray[np.float64]:
     values = (parsed(row, {column: parser}) for row in rows)
     return np.array([value[0] for value in values if value and math.isfinite(value[0])])
+
+
+def _is_spoilt(cells: list[str], parsers: dict[int, Parser]) -> bool:
+    return not all(parsed(cells, {c: parsers[c]}) for c in parsers if c < len(cells))
 
 
 def _is_no_sample(cells: list[str], below: list[list[str]], parsers: dict[int, Parser]) -> bool:

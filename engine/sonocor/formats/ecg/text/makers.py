@@ -32,7 +32,9 @@ def apple_watch(layout: Layout) -> Heading | None:
     They are name, birth date, time, result, symptoms, software, device, rate, lead and unit.
     """
     titles = [title[:TITLE_CHARACTERS] for title in layout.titles if title.strip(',;\t "')]
-    cells = [[*split(t, (re.findall(r"[,;\t]", t) or ",")[0])[1:], ""] for t in titles]
+    rows = [split(t, (re.findall(r"[,;\t]", t) or ",")[0]) for t in titles]
+    swapped = bool(rows and millivolts(rows[-1][0]))  # its two columns, in a spreadsheet
+    cells = [[*(row[:1] if swapped else row[1:]), ""] for row in rows]
     values = [first for first, *_ in cells]
     at = next((i for i, value in enumerate(values) if _APPLE_STAMP.fullmatch(value)), None)
     if at is None or len(values) < at + 4 or not millivolts(values[-1]):
@@ -47,7 +49,7 @@ def apple_watch(layout: Layout) -> Heading | None:
     device = next((value for value in below if value.startswith("Watch")), "")
     return Heading(
         "CSV",
-        {min(layout.parsers): Channel("I", values[-1])},
+        {(max if swapped else min)(layout.parsers): Channel("I", values[-1])},
         fs_hz=float(re.sub("[,٫]", ".", rate[1])),
         identity=Identity(name, birth_date=written_day(born)),
         acquired_at=parse_moment(values[at][:19]),
