@@ -74,3 +74,9 @@ def sign(store, *studies):
     if not store.operators.signers():
         store.operators.add(SIGNER.name, SIGNER.password)
     return store.reports.sign(studies, SIGNER, lambda signed, s: report_pdf(signed, signature=s))
+
+
+def kept_in(home):
+    """The files in a data folder, but for the blank notes that a safe write can leave."""
+    files = (path for path in home.rglob("*") if path.is_file())
+    return [path for path in files if path.parent.name != "writes" or any(path.read_bytes())]

@@ -16,6 +16,15 @@ from pydicom import uid
 from sonocor.demo.plaque import ultrasound_dataset
 from sonocor.exchange.pacs import Pacs
 
+_OPENSSL_SETTINGS = """[req]
+distinguished_name = name
+x509_extensions = authority
+[name]
+[authority]
+basicConstraints = critical, CA:true
+subjectKeyIdentifier = hash
+authorityKeyIdentifier = keyid:always
+"""
 _PRINTED = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
 
 
@@ -68,7 +77,11 @@ def certificate(folder, name, host="IP:127.0.0.1"):
     own, key = folder / f"{name}.crt", folder / f"{name}.key"
     subject = ["-subj", f"/CN={name}", "-addext", f"subjectAltName={host}"]
     new = ["-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-keyout", key, "-out", own]
-    subprocess.run(["openssl", "req", *new, *subject], check=True, capture_output=True)
+    settings = folder / f"{name}.cnf"  # a build for Windows may have none of its own
+    settings.write_text(_OPENSSL_SETTINGS)
+    subprocess.run(
+        ["openssl", "req", "-config", settings, *new, *subject], check=True, capture_output=True
+    )
     return str(own), str(key)
 
 

@@ -15,7 +15,8 @@ _IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() else None
 
 def programs():
     """The folder of the server's programs, which Debian keeps off the PATH. None without it."""
-    found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
+    folders = [None, *sorted(Path("/usr/lib/postgresql").glob("*/bin"))]
+    found = (shutil.which("initdb", path=folder) for folder in folders)
     return next((Path(each).resolve().parent for each in found if each), None)
 
 

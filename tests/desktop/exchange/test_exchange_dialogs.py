@@ -143,7 +143,7 @@ def test_the_report_dialog_saves_dicom_and_says_so(window, study, fill, settle, 
 def test_a_batch_lists_its_results_and_opens_one(window, settle, monkeypatch, tmp_path):
     (tmp_path / "in").mkdir()
     clinic.picture(tmp_path / "in/scan.png")
-    (tmp_path / "in/<b>bad.edf").write_bytes(b"0")
+    (tmp_path / "in/&lt;b&gt;bad.edf").write_bytes(b"0")
     late.batch(window)
     settle(window)
     dialog = window.findChild(BatchDialog)

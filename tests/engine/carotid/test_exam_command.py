@@ -21,6 +21,7 @@ from sonocor.formats.image import read_image
 from sonocor.report.compose import report_pdf
 from sonocor.study.settings import Letterhead
 from sonocor.study.study import Study
+from support import clinic
 from support.carotid import ECA, ICA, Visit, printed, reported, seen, sheet_of
 from support.pdf_text import page_texts
 from support.screenshots import shot
@@ -81,7 +82,7 @@ def test_a_folder_a_zip_and_plain_screenshots_give_the_printed_values(few, exam,
     archive = shutil.make_archive(tmp_path / "export", "zip", few)
     assert values(exam(archive, "--pdf", tmp_path / "a.pdf")) == expected
     assert "334/121" in page_texts(tmp_path / "a.pdf")[1]
-    assert not [path for path in home.rglob("*") if path.is_file()]
+    assert not clinic.kept_in(home)
     for path in list(few.iterdir()):
         PIL.Image.fromarray(read_image(path).frame()).save(path.with_suffix(".png"))
         path.unlink()

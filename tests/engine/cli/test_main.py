@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from sonocor.cli.main import COMMANDS, run
+from support import clinic
 from support.pdf_text import page_texts
 
 
@@ -31,4 +32,4 @@ def test_demo_writes_reports_that_say_they_are_synthetic(tmp_path, home):
     reports = list(tmp_path.glob("new folder/*.pdf"))
     assert len(reports) >= 3
     assert all("This is not a patient" in page_texts(report)[0] for report in reports)
-    assert not home.exists()
+    assert not clinic.kept_in(home)

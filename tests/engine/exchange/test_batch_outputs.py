@@ -149,7 +149,7 @@ def test_an_annotated_report_is_kept(folder, out):
 
 def test_the_users_own_summary_stops_the_batch_before_it_starts(folder, out):
     clinic.picture(folder / "a.png")
-    (out / "summary.csv").write_text("patient,paid\n1,yes\n")
+    (out / "summary.csv").write_bytes(b"patient,paid\n1,yes\n")
     with pytest.raises(WouldReplace, match=r"summary\.csv: is not the summary of an earlier batch"):
         run(folder, out)
     assert contents(out) == {"summary.csv": b"patient,paid\n1,yes\n"}

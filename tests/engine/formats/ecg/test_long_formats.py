@@ -37,7 +37,7 @@ def test_a_missing_sample_loses_only_itself(form, code, tmp_path):
 @pytest.mark.parametrize("form", ["16", "516"])
 def test_a_record_goes_by_any_of_its_names_in_any_folder(form, tmp_path):
     files.write_wfdb(tmp_path / "r", DIGITAL[:2], ["I", "II"], form)
-    folder = tmp_path / "Müller [2] * 100%"
+    folder = tmp_path / "Müller [2] 100%"
     folder.mkdir()
     for name in ("r.hea", "r.dat"):
         (tmp_path / name).rename(folder / name)
