@@ -1,11 +1,15 @@
 """What every dialog owes its user."""
 
+import hashlib
+import threading
 from pathlib import Path
 
 import pytest
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLabel, QLineEdit
 
+from sonocor.study.operators import Credentials
+from sonocor_desktop.shell.operators import add_operator
 from sonocor_desktop.widgets.file_choice import ask_save_path
 from sonocor_desktop.widgets.form_dialog import FormDialog
 from support import clinic
@@ -42,6 +46,27 @@ def test_each_form_fits_a_laptop_with_its_complaint_and_has_no_key_twice(
         answer(FormDialog, inspect)
         actions[entry].trigger()
         settle(window)
+
+
+def test_a_new_password_is_hashed_off_the_windows_thread(window, answer, monkeypatch):
+    threads, scrypt, signer = [], hashlib.scrypt, Credentials("First", "a long password")
+
+    def noted(*given, **how):
+        threads.append(threading.current_thread())
+        return scrypt(*given, **how)
+
+    def fill(dialog):
+        typed = (signer.name, signer.password, signer.password)
+        for field, text in zip(dialog.findChildren(QLineEdit), typed, strict=True):
+            field.setText(text)
+        dialog.accept()
+
+    monkeypatch.setattr(hashlib, "scrypt", noted)
+    answer(FormDialog, fill)
+    assert add_operator(window, window.jobs, window.store)
+    assert threads
+    assert threading.main_thread() not in threads
+    window.store.operators.check(signer)
 
 
 @pytest.mark.parametrize("name", ["Ada", "Longname " * 20])
