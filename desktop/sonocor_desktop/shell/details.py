@@ -64,21 +64,24 @@ def read_again(desk: Desk) -> None:
         return
     study, entry, store = desk.editor.study, desk.entry, desk.store
     note = (
-        "Sonocor will analyse the ticked channels as a new exam. This one goes to the bin, with "
-        "its edits and any signed report, and can be taken out again."
+        "Sonocor will analyse the ticked channels as a new exam. This one then goes to the bin, "
+        "with its edits and any signed report, and can be taken out again."
     )
     source, options = study.source, store.original(study.id).options
     used = tuple(name for name in source.channels if name not in source.left_out)
     ticked = ask_channels(desk, "Read the file again", note, source.channels, used)
     if ticked is not None:
-        path, options = (
-            source.origin.path,
-            options if ticked == used else replace(options, channels=ticked),
+        desk.open_files(
+            [source.origin.path],
+            kind=study.kind,
+            options=options if ticked == used else replace(options, channels=ticked),
+            patient=entry.patient,
+            confirmed=True,
+            day=entry.day,
+            title=study.title,
+            details=replace(study.exam, reporter=""),
+            replaces=entry.id,
         )
-        store.filing.set_binned(entry.id, True)
-        where: dict[str, object] = {"patient": entry.patient, "confirmed": True, "day": entry.day}
-        where["details"] = replace(study.exam, reporter="")
-        desk.open_files([path], kind=study.kind, options=options, title=study.title, **where)
 
 
 def _origin(desk: Desk, study: Study) -> QFormLayout:

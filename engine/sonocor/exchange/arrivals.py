@@ -21,7 +21,8 @@ class Request:
     person has seen what it names, and chosen that `patient` or, with None, a new one. `exam` is the
     id of an exam to add it to. Nameless pictures that are `together` are an exam for each folder.
     `prepare` takes the source and the analysed state, and returns the state to store.
-    `outline` is a file that may hold the outlines of a picture's plaques.
+    `outline` is a file that may hold the outlines of a picture's plaques. `replaces` is the id
+    of an earlier reading of the same file, which goes to the bin once this one is analysed.
     """
 
     path: Path
@@ -37,6 +38,7 @@ class Request:
     passphrase: str | None = field(default=None, repr=False)
     outline: Path | None = None
     prepare: Callable[[Any, Any], Any] = lambda source, state: state
+    replaces: str = ""
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,11 @@ def analysed(
         withdraw(store, pending)
         store.restate_worksheets(study.exam_id)
         return [Skipped(about(request.path, error), study.id)]
+    if request.replaces:
+        try:
+            store.filing.set_binned(request.replaces, True)
+        except SonocorError as error:
+            done = replace(done, remark=f"Its earlier reading is not in the bin. {error}")
     return [done, Skipped(fault)] if fault else [done]
 
 

@@ -64,7 +64,8 @@ class Filer:
         kind = request.kind or kind_of(request.path)
         copy = store.originals.copy(files_of(request.path), request.options, progress)
         try:
-            if twins := store.worklist.made_from(copy.original.fingerprint, request.kind):
+            fingerprint = copy.original.fingerprint
+            if twins := store.worklist.made_from(fingerprint, request.kind, request.replaces):
                 raise AlreadyStored(twins[0])
             path = store.originals.path(copy.id, copy.original)
             if not (request.kind or request.together):
@@ -102,7 +103,7 @@ class Filer:
         study = replace(study, title=request.title or study.title, day=request.day or study.day)
         study = replace(study, exam=request.details or study.exam)
         how = {"new_patient": request.confirmed, "kind_is_chosen": bool(request.kind)}
-        study = store.add(study, copy, patient, exam_id=exam_id, **how)
+        study = store.add(study, copy, patient, exam_id=exam_id, replaces=request.replaces, **how)
         if nameless:
             self._nameless.setdefault(request.path.parent, study)
         elif gathers and named.known:

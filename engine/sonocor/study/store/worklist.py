@@ -94,9 +94,9 @@ class Worklist:
         with self.database.reading() as db:
             return db.scalar(select(studies.c.id).where(has_worksheet(exam_id)))
 
-    def made_from(self, fingerprint: str, kind: str | None) -> list[Entry]:
+    def made_from(self, fingerprint: str, kind: str | None, but: str = "") -> list[Entry]:
         with self.database.reading() as db:
-            return made_from(db, fingerprint, kind)
+            return made_from(db, fingerprint, kind, but)
 
     def findings(self, study_id: str) -> list[Finding]:
         query = select(findings).where(findings.c.study == study_id).order_by(findings.c.position)
@@ -162,11 +162,11 @@ class Worklist:
             return [exam_of(row) for row in db.execute(query).mappings()]
 
 
-def made_from(db: Connection, fingerprint: str, kind: str | None) -> list[Entry]:
-    """The studies outside the bin that were made from the same original, oldest first."""
+def made_from(db: Connection, fingerprint: str, kind: str | None, but: str = "") -> list[Entry]:
+    """The studies outside the bin, `but` one, that were made from this original, oldest first."""
     same = ENTRIES.where(studies.c.fingerprint == fingerprint, ~studies.c.binned)
     found = map(entry_of, db.execute(same.order_by(studies.c.added_at)).mappings())
-    return [entry for entry in found if kind in (None, entry.kind)]
+    return [entry for entry in found if kind in (None, entry.kind) and entry.id != but]
 
 
 def _among(*rare: ColumnElement[bool]) -> ColumnElement[bool]:

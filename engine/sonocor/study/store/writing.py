@@ -57,19 +57,21 @@ class Writer(Reader):
         exam_id: str = "",
         new_patient: bool = False,
         kind_is_chosen: bool = False,
+        replaces: str = "",
     ) -> Study:
         """File a study under `patient`, under a `new_patient`, or else under the one that it names.
 
         It joins the exam that it belongs to (see `exam_to_join`). Without a state, it waits for
         `settle`. Raises `PatientInDoubt` or `AlreadyStored`, and files nothing, if a person should
-        look first. One original may be stored again as another kind that a person has chosen.
+        look first. One original may be stored again as another kind that a person has chosen,
+        or beside the study that it `replaces`.
         """
         made_on, day = study.day, study.day or date.today()
         study = replace(study, id=copy.id if copy else uuid.uuid4().hex, day=day)
         result = None if study.state is None else Result.of(study)
         with self.database.writing() as db:
             kind = study.kind if kind_is_chosen else None
-            if copy and (twins := made_from(db, copy.original.fingerprint, kind)):
+            if copy and (twins := made_from(db, copy.original.fingerprint, kind, replaces)):
                 raise AlreadyStored(twins[0])
             if patient is None and not new_patient:
                 patient = matching(db, study.patient, None, study.exam.study_uid, made_on)
