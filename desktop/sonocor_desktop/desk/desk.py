@@ -5,17 +5,16 @@ Commands are given the desk, and know nothing of the menus and lists around it.
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMainWindow
 
-from sonocor.core.errors import Conflict, SonocorError, StoreError, Unreachable, explain
+from sonocor.core.errors import SonocorError, StoreError
 from sonocor.core.origin import Identity
 from sonocor.core.progress import Progress
 from sonocor.exchange.arrivals import Request
@@ -23,25 +22,22 @@ from sonocor.study.editor import Editor
 from sonocor.study.patients import Patient
 from sonocor.study.signing import MISREAD
 from sonocor.study.study import Study
-from sonocor.study.worklist import SIGNED, Entry
+from sonocor.study.worklist import Entry
 from sonocor_desktop.desk import loading
+from sonocor_desktop.desk.catch_up import CatchUp
 from sonocor_desktop.desk.open_studies import OpenStudies
+from sonocor_desktop.desk.saving import Saving
 from sonocor_desktop.desk.screens import Screens
 from sonocor_desktop.desk.status import MessageBar, Remark
 from sonocor_desktop.desk.study_loading import load_study
 from sonocor_desktop.jobs import JobRunner
 from sonocor_desktop.widgets.file_choice import ask_open_paths, opened_files
-from sonocor_desktop.widgets.question import choose
 from sonocor_desktop.workspace import Page, PageName, Workspace
 
 if TYPE_CHECKING:
     from sonocor.study.store import Store
 
 T = TypeVar("T")
-
-_LONGEST_REST_S = 2
-_REST_PER_REDRAW = 10
-"""After showing what has arrived, the window leaves this many times as long to the analysis."""
 
 
 class Desk(QMainWindow):
@@ -58,28 +54,21 @@ class Desk(QMainWindow):
     said = Signal(str, bool)
     """What the user has been told, and whether it is a problem."""
     files_wanted = Signal(list)
-    link_lost = Signal()
     report_wanted = Signal()
-    conflicted = Signal(object, str)
-    _save_ended = Signal(object, object)
 
     def __init__(self) -> None:
         super().__init__()
         self.has_store = False
         self.read_only = ""
-        self._conflicts: dict[Editor, str] = {}
-        self._others: object = None
         self.jobs = JobRunner(self)
         self.screens = Screens(self.jobs, Page(self, ""))
         self.messages, self.remark = MessageBar(), Remark()
-        self.studies = OpenStudies(self._save_ended.emit)
+        self.saving, self.catch_up = Saving(self), CatchUp(self)
+        self.studies = OpenStudies(self.saving.ended.emit)
         self.patient: Patient | None = None
         self.entry: Entry | None = None
         self.analysing: Identity | None = None
-        self._catching_up = QTimer(self, singleShot=True)
-        self._catching_up.timeout.connect(self.catch_up)
         self.jobs.failed.connect(self.warn)
-        self._save_ended.connect(self._after_save, Qt.ConnectionType.QueuedConnection)
 
     @property
     def page(self) -> Page:
@@ -180,10 +169,10 @@ class Desk(QMainWindow):
         """Give the workspace in front its study."""
         assert isinstance(self.page, Workspace)
         with self.without_waiting():
-            self._others = self._other_studies(study.patient_key, study.id)
+            self.catch_up.begin_with(study)
             self.page.attach(self.studies.editor_of(self.store, study))
         self.analysing = None
-        self._look_up(study.id)
+        self.look_up(study.id)
         if study.misread:
             self.warn(f"{study.title}: {MISREAD}")
 
@@ -203,24 +192,6 @@ class Desk(QMainWindow):
         self.screen_changed.emit()
         page.setFocus()
 
-    def catch_up(self, redraw: bool = False) -> None:
-        """Show what others have added. The screen is redrawn only if its patient's other studies
-        have changed, so that no work in hand is disturbed."""
-        self._catching_up.stop()
-        if not self.has_store:
-            return
-        began, own = time.perf_counter(), self.entry.id if self.entry else None
-        others = self.patient and self._other_studies(self.patient.key, own)
-        changed, self._others = others != self._others, others
-        self.reload(redraw or (changed and self.analysing is None and bool(self.patient)))
-        rest_s = min(_REST_PER_REDRAW * (time.perf_counter() - began), _LONGEST_REST_S)
-        self._catching_up.setInterval(round(1000 * rest_s))
-
-    def catch_up_soon(self) -> None:
-        """Catch up once for a whole burst of arrivals."""
-        if not self._catching_up.isActive():
-            self._catching_up.start()
-
     def reload(self, redraw: bool = True) -> None:
         """Show a change to the store that was not an edit: a new name, a move, a signature."""
         with self.without_waiting():
@@ -231,7 +202,7 @@ class Desk(QMainWindow):
                 editor.catch_up()
                 redraw |= before != (editor.study.patient, editor.study.day, editor.study.exam)
             if self.entry:
-                self._look_up(self.entry.id)
+                self.look_up(self.entry.id)
             elif self.patient:
                 self._look_up_patient(self.patient.key)
             if redraw and isinstance(self.page, Workspace):
@@ -240,7 +211,7 @@ class Desk(QMainWindow):
                 self.page.refresh()
         self.store_changed.emit()
 
-    # Saving
+    # Leaving off
 
     def finish_typing(self) -> None:
         """Have the field that is being typed in hand over its text, as it does when it is left."""
@@ -251,26 +222,11 @@ class Desk(QMainWindow):
     def close_studies(self) -> bool:
         """Save and let go of every open study. False if the user would rather keep trying."""
         self.finish_typing()
-        try:
-            for editor in self.studies.unsaved:
-                editor.save()
-        except SonocorError as error:
-            question = f"Some changes are not saved. {error}"
-            if choose(self, "Unsaved changes", question, "Discard the changes") is None:
-                return False
+        if not self.saving.finish():
+            return False
         self.go_home()
         self.studies.forget()
         return True
-
-    def retry_saves(self) -> None:
-        for editor in self.studies.unsaved:
-            if editor.failed:
-                editor.save_soon()
-
-    def raise_conflicts(self) -> None:
-        """Put to the user each clash of edits that came while a dialog was in the way."""
-        while self._conflicts:
-            self.conflicted.emit(*self._conflicts.popitem())
 
     def set_read_only(self, reason: str) -> None:
         """Refuse changes to the exam on the screen, with this reason, until it is ""."""
@@ -297,12 +253,8 @@ class Desk(QMainWindow):
             self.screen_changed.emit()
             self.store_changed.emit()
 
-    def _other_studies(self, patient_key: int, own: str | None) -> object:
-        with self.without_waiting():
-            entries = self.store.worklist.of_patient(patient_key)
-        return [(e.id, e.status, e.revision, e.exam.id, e.day) for e in entries if e.id != own]
-
-    def _look_up(self, study_id: str) -> None:
+    def look_up(self, study_id: str) -> None:
+        """Read the entry and patient of the study in front again."""
         with self.without_waiting():
             self.entry = self.store.entry(study_id)
         self.patient = self.entry.patient
@@ -316,30 +268,3 @@ class Desk(QMainWindow):
         except SonocorError:  # someone else has deleted them
             self.go_home()
         self.screen_changed.emit()
-
-    def _after_save(self, editor: Editor, error: Exception | None) -> None:
-        if not self.has_store:
-            return
-        before = self.entry
-        if isinstance(error, Conflict):
-            self._conflicts[editor] = str(error)
-            if self.screens.held:
-                self.warn(f"{error} Your change is not saved yet.")
-            else:
-                self.raise_conflicts()
-        elif isinstance(error, Unreachable):
-            self.link_lost.emit()
-        elif error:
-            self.warn(explain(error))
-        else:  # there is room again for the changes that could not be saved before
-            self.retry_saves()
-        if error or editor is not self.editor or before is None:
-            self.reload(redraw=bool(error) and editor is self.editor)
-            return
-        self._look_up(before.id)
-        if self.entry and self.entry.day != before.day:  # other exams are now the earlier ones
-            self.reload()
-        elif self.entry and self.entry.exam != before.exam:
-            self.store_changed.emit()
-        if self.entry and before.status == SIGNED != self.entry.status:
-            self.tell("This exam was signed. It is now a draft, until you undo or sign again.")

@@ -4,36 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import replace
 from datetime import date
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from sonocor.core.errors import SonocorError
 from sonocor.core.progress import Progress
 from sonocor.exchange.arrivals import Analysed, Asked, Event, Filed, Repeat, Request, Skipped
-from sonocor.formats.recognise import files_of, kind_of
-from sonocor.formats.recording import Recording
-from sonocor.study.kinds import WORKSHEET, modality
+from sonocor.study.kinds import WORKSHEET
 from sonocor.study.patients import Patient
 from sonocor.study.worklist import Entry, Waiting
 from sonocor_desktop.desk import loading
 from sonocor_desktop.desk.desk import Desk
+from sonocor_desktop.desk.glimpse import Glimpse, first_look
 from sonocor_desktop.desk.questions import ask_about, ask_if_together
 from sonocor_desktop.workspace import Page
 
-_SLOW_TO_COPY_BYTES = 64_000_000
-
-
-@dataclass(frozen=True)
-class _Glimpse:
-    """A long recording, read where it lies, to look at while the store makes its copy."""
-
-    source: Recording
-
-
-Events = Callable[[Progress], Iterator[Event | _Glimpse]]
+Events = Callable[[Progress], Iterator[Event | Glimpse]]
 
 
 def open_requests(desk: Desk, requests: Sequence[Request]) -> None:
@@ -41,27 +29,16 @@ def open_requests(desk: Desk, requests: Sequence[Request]) -> None:
         return
     requests = [replace(each, together=together) for each in requests]
 
-    def events(progress: Progress) -> Iterator[Event | _Glimpse]:
+    def events(progress: Progress) -> Iterator[Event | Glimpse]:
         with loading.IMPORTING:
             from sonocor.exchange.intake import take_in
 
-            glimpse = _first_look(requests[0])
+            glimpse = first_look(requests[0])
         yield from filter(None, [glimpse])
         yield from take_in(desk.store, requests, progress)
 
     what = requests[0].path.name if len(requests) == 1 else f"{len(requests)} files"
     Opening(desk, f"Opening {what}", events, requests[0].patient)
-
-
-def _first_look(request: Request) -> _Glimpse | None:
-    """Load what the file needs. A recording that is long opens without its samples being read."""
-    with suppress(SonocorError, OSError):
-        kind = request.kind or kind_of(request.path)
-        reader, size = modality(kind), sum(path.stat().st_size for path in files_of(request.path))
-        if kind == "ecg" and size > _SLOW_TO_COPY_BYTES:
-            loading.workspace_class(kind)
-            return _Glimpse(reader.read(request.path, request.options))
-    return None
 
 
 def open_demo(desk: Desk, kind: str) -> None:
@@ -131,6 +108,7 @@ class Opening(QObject):
         super().__init__(desk)
         self._desk, self._events, self._meant_for, self._shown = desk, events, meant_for, behind
         self._showing: tuple[str, Page] | None = None
+        self._glimpse: Glimpse | None = None
         self._questions: list[Waiting] = []
         self._urgent: dict[str, bool] = {}
         """Whether each exam that has been analysed is urgent."""
@@ -147,11 +125,19 @@ class Opening(QObject):
                     loading.workspace_class(event.study.kind)
                 self._happened.emit(event)
 
-    def _show(self, event: Event | _Glimpse) -> None:
+    def _show(self, event: Event | Glimpse) -> None:
         desk = self._desk
+        glimpse, self._glimpse = self._glimpse, None  # only the next event is about its file
         match event:
-            case _Glimpse(source) if not desk.screens.held:
+            case Glimpse(source=source) if not desk.screens.held:
                 self._showing = "", desk.show_source("ecg", source, source.origin.identity)
+                self._glimpse = event
+            case Filed(_, study) if (
+                glimpse and self._showing == ("", desk.page) and glimpse.turn_to(study.source)
+            ):
+                self._showing, self._shown = (study.id, desk.page), True
+                desk.analysing = study.patient
+                desk.screen_changed.emit()
             case Filed(_, study, worksheet, ahead):
                 if worksheet and self._take_screen():
                     desk.show_study(worksheet)
@@ -174,7 +160,7 @@ class Opening(QObject):
                 self._questions.append(item)
             case Skipped(error, _):
                 desk.warn(str(error))
-        desk.catch_up_soon()
+        desk.catch_up.soon()
 
     def _take_screen(self) -> bool:
         moved_on = self._showing is not None and self._showing[1] is not self._desk.page
@@ -214,7 +200,7 @@ class Opening(QObject):
         waits = self._showing and self._showing[1] is desk.page and desk.editor is None
         if waits and not any(job.owner is desk.screens for job in desk.jobs.running):
             desk.go_home()
-        desk.catch_up()
+        desk.catch_up.now()
         self._sum_up()
         self.deleteLater()
         if self._questions and not desk.screens.held:

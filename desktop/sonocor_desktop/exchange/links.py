@@ -170,4 +170,4 @@ class Links(QObject):
         (self._desk.warn if stays else self._desk.tell)(text)
         if _URGENT in self._desk.messages.messages:  # no run of refused files may bury it
             self._desk.messages.add(_URGENT)
-        self._desk.catch_up_soon()
+        self._desk.catch_up.soon()

@@ -89,7 +89,7 @@ def fetch(desk: Desk, exam: Found) -> None:
                 links_of(desk).tell(event)
         if waiting := [entry for entry in entries if entry.status == WAITING]:
             opening.finish_analysing(desk, waiting)
-        desk.catch_up()
+        desk.catch_up.now()
         if entries and not any(isinstance(event, Asked) for event in events):
             desk.tell(f"The exam is in the list, under {entries[0].patient.identity.display_name}.")
 

@@ -138,7 +138,7 @@ def erase_study(desk: Desk) -> None:
     desk.jobs.start(
         "Deleting",
         lambda _: erase(entry.id, whole),
-        lambda _: desk.retry_saves(),
+        lambda _: desk.saving.retry(),
         ended=desk.reload,
     )
 

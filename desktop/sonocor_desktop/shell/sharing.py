@@ -48,7 +48,7 @@ class SharingBar(QFrame):
         self._timer = QTimer(self, interval=LOOK_EVERY_MS)
         self._timer.timeout.connect(self.look)
         self._timer.start()
-        desk.link_lost.connect(self.look)
+        desk.saving.link_lost.connect(self.look)
         desk.screen_changed.connect(self._follow_screen)
 
     def look(self, take_over: bool = False) -> None:
@@ -102,17 +102,17 @@ class SharingBar(QFrame):
             desk.messages.withdraw(reason)
         if back:
             desk.tell("The clinic's database is back.")
-            desk.retry_saves()
+            desk.saving.retry()
         editor = desk.editor
         followed = bool(news.newer and editor and editor.study.id == news.newer.id)
         if editor and news.newer and followed:
             editor.follow(news.newer)
         if not desk.screens.held:
-            desk.raise_conflicts()
+            desk.saving.raise_conflicts()
         if followed:
-            desk.catch_up(redraw=True)
+            desk.catch_up.now(redraw=True)
         elif changed or back:
-            desk.catch_up_soon()
+            desk.catch_up.soon()
         QTimer.singleShot(0, self, self._follow_screen)
 
     def _lost(self, error: Exception) -> None:

@@ -81,7 +81,7 @@ class MainWindow(Desk):
         self.store_changed.connect(self._update_list)
         self.files_wanted.connect(self._open)
         self.report_wanted.connect(partial(late.report, self))
-        self.conflicted.connect(partial(filing.settle_conflict, self))
+        self.saving.conflicted.connect(partial(filing.settle_conflict, self))
         self.banner.study_chosen.connect(self.show_study)
         self.sidebar.study_chosen.connect(self.show_study)
         self.sidebar.patient_chosen.connect(self.show_patient)

@@ -89,7 +89,7 @@ def test_an_arrival_leaves_the_cursor_on_its_exam(window, settle, qtbot, tmp_pat
     for _ in range(2):
         qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Down)
     clinic.stored(window.store, clinic.picture(tmp_path / "b.png", 1), clinic.OTHER)
-    window.catch_up()
+    window.catch_up.now()
     qtbot.keyClick(window.focusWidget(), Qt.Key.Key_Return)
     settle(window)
     assert window.entry.id == first.id

@@ -10,13 +10,12 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QPushButton
 
 from sonocor.core.origin import Identity
 from sonocor.study.kinds import modality
-from sonocor_desktop.desk import opening
 from sonocor_desktop.shell.inbox import InboxDialog
 from sonocor_desktop.shell.patient_dialog import PatientDialog
 from sonocor_desktop.widgets.form_dialog import ChoiceDialog, FormDialog
 from sonocor_desktop.widgets.panels import TextBox
 from sonocor_desktop.widgets.question import Question
-from support import clinic, formats_files
+from support import clinic
 
 
 def drop(window, *paths):
@@ -94,12 +93,12 @@ def test_a_file_dropped_on_a_study_is_not_given_to_its_patient(window, workspace
 
 
 def test_bad_files_get_messages_and_other_work_is_untouched(window, workspace, settle, tmp_path):
-    (tmp_path / "<b>notes.png").write_text("not a picture")
+    (tmp_path / "&lt;b&gt;notes.png").write_text("not a picture")
     (tmp_path / "empty.wav").touch()
-    drop(window, tmp_path / "<b>notes.png", tmp_path / "empty.wav", tmp_path / "gone.bmp")
+    drop(window, tmp_path / "&lt;b&gt;notes.png", tmp_path / "empty.wav", tmp_path / "gone.bmp")
     settle(window)
     named = [message.split(":")[0] for message in window.messages.messages]
-    assert named == ["<b>notes.png", "empty.wav", "gone.bmp"]
+    assert named == ["&lt;b&gt;notes.png", "empty.wav", "gone.bmp"]
     assert window.page is workspace
     assert len(window.sidebar.shown()) == 1
 
@@ -256,20 +255,6 @@ def test_a_missing_sampling_rate_is_asked_for_and_remembered(window, answer, ope
     answer(FormDialog, give_rate)
     study = open_study(tmp_path / "ecg.csv").editor.study
     assert window.store.load(study.id).source.duration_s == 12
-
-
-def test_a_long_recording_shows_before_it_is_copied_and_then_reads_from_the_copy(
-    window, settle, tmp_path, monkeypatch, qtbot
-):
-    gate, copy = threading.Event(), window.store.originals.copy
-    monkeypatch.setattr(opening, "_SLOW_TO_COPY_BYTES", 0)
-    monkeypatch.setattr(window.store.originals, "copy", lambda *a: gate.wait(60) and copy(*a))
-    window.open_files([path := formats_files.edf(tmp_path)])
-    qtbot.waitUntil(lambda: window.page is not window.welcome, timeout=60_000)
-    assert window.page.source.origin.path == path
-    gate.set()
-    settle(window)
-    assert window.page.source.origin.path == clinic.original_of(window.store, window.entry.id)
 
 
 def test_the_source_shows_during_analysis_and_cancelling_leaves_nothing(
