@@ -85,7 +85,7 @@ class StripTiles(Tiles):
     def _leads(self, painter: QPainter, plot: QRectF, strip: Strip) -> None:
         """As large as fits, but never so large that the noise of a flat line looks like waves."""
         desk = self.desk
-        leads = list(strip.leads or display.rhythm_leads(desk.recording.leads)[:2])
+        leads = list(strip.leads_in(desk.recording))
         first_s, samples = desk.read(strip.start_s, strip.end_s)
         places, values = display.thinned(samples[leads], round(plot.width()))
         x = self._x_of(plot, strip, first_s + places / desk.recording.fs_hz)

@@ -212,6 +212,8 @@ def _variability(found: EcgFindings) -> list[Fact]:
     hrv = found.variability
     if found.hrv_withheld:
         return [Fact("HRV", f"Withheld in {found.hrv_withheld.noun}")]
+    if found.rhythm.too_poor_to_summarise:
+        return [Fact("HRV", "Withheld: the signal is too poor")]
     if hrv is None:
         return [Fact("HRV", "Too few normal beats")]
     lines = [

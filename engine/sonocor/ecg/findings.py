@@ -135,11 +135,15 @@ class EcgFindings:
 
     @cached_property
     def variability(self) -> hrv.Hrv | None:
-        return None if self.hrv_withheld else hrv.time_domain(self.rhythm, self.nn)
+        return None if self._no_hrv else hrv.time_domain(self.rhythm, self.nn)
 
     @cached_property
     def spectrum(self) -> hrv.HrvSpectrum | None:
-        return None if self.hrv_withheld else hrv.spectrum(self.rhythm, self.nn)
+        return None if self._no_hrv else hrv.spectrum(self.rhythm, self.nn)
+
+    @property
+    def _no_hrv(self) -> bool:
+        return bool(self.hrv_withheld) or self.rhythm.too_poor_to_summarise
 
     @cached_property
     def spikes_s(self) -> NDArray[np.float64]:

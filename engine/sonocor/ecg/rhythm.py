@@ -9,10 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from sonocor.ecg import spans
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
 from sonocor.ecg.result import BeatClass
-from sonocor.ecg.state import ARTEFACT, PACED, EcgState
+from sonocor.ecg.state import ARTEFACT, PACED, SHORT_S, EcgState
 
 RATE_INTERVALS = 8
 """How many RR intervals a heart rate is averaged over."""
+
+HIDING_SHARE = 0.2
+"""With this share paced or unclassified, the rest cannot speak for the whole."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,19 @@ class BeatSeries:
     @property
     def readable_s(self) -> float:
         return max(self.duration_s - spans.total_s(self.stretches[EpisodeKind.UNREADABLE]), 0.0)
+
+    @cached_property
+    def in_scraps(self) -> bool:
+        """Whether most is unreadable, and most of the rest lies in brief stretches: under five
+        minutes, or a fifth of a briefer recording."""
+        unbroken = spans.lasting(self.included, min(SHORT_S, self.duration_s / 5))
+        return 2 * spans.total_s(unbroken) <= self.readable_s < self.duration_s / 2
+
+    @cached_property
+    def too_poor_to_summarise(self) -> bool:
+        """By HRV or by median intervals, which say nothing of how little they rest on."""
+        unclassified = np.count_nonzero(self.labels == BeatClass.Q.value)
+        return self.in_scraps or unclassified >= HIDING_SHARE * max(len(self.labels), 1)
 
     def readable_s_between(self, edges_s: ArrayLike) -> NDArray[np.float64]:
         """How many seconds could be read between each edge and the next."""

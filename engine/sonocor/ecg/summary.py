@@ -9,6 +9,7 @@ from sonocor.ecg.clock import length
 from sonocor.ecg.episodes import Episodes
 from sonocor.ecg.findings import FREQUENT_PCT, EcgFindings, findings
 from sonocor.ecg.kinds import EpisodeKind, Family, Trait, in_sentence, kinds_with
+from sonocor.ecg.resting.criteria.repolarisation import URGENT_QTC_MS, allowing_for_qrs
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.rules.ectopy import PATTERNS
 from sonocor.ecg.small_print import not_assessed, nouns_of
@@ -22,7 +23,6 @@ _LEAST_TOLD_PCT = 0.1
 _MUCH_OF_THE_TIME_PCT = 25.0
 _DENIED = (EpisodeKind.FLUTTER, EpisodeKind.AV_BLOCK_2, EpisodeKind.AV_BLOCK_3)
 _ALSO_NAMED = 3
-_VERY_LONG_QTC_MS, _WIDE_QRS_MS = 500, 120
 
 
 def draft(state: EcgState) -> str:
@@ -55,6 +55,8 @@ def rhythm_text(state: EcgState) -> str:
         return f"{beats} found, so no heart rate or rhythm can be given."
     if usual is None or rhythm.slowest is None or rhythm.fastest is None:
         return f"Only {found.total_beats} beats were found, at {mean}: too few to judge the rhythm."
+    if rhythm.in_scraps:
+        return f"Only scraps could be read, which may be noise. The mean rate in them is {mean}."
     partly = found.readable_pct < _MOSTLY_READABLE_PCT
     share = f" for {percent(usual.share_pct)} of the {'readable ' * partly}time"
     if usual.share_pct >= _THROUGHOUT_PCT:
@@ -113,10 +115,10 @@ def _nothing_found(found: EcgFindings) -> str:
 
 
 def _long_qt(state: EcgState) -> str:
-    """Only in sinus rhythm with a narrow QRS, as a wide one lengthens QT by itself."""
-    ms, usual = facts.usual_intervals_ms(state), underlying(findings(state))
-    long = ms.get("QTcF", 0) >= _VERY_LONG_QTC_MS and ms.get("QRS", 0) < _WIDE_QRS_MS
-    return f"Long QT: QTcF {ms['QTcF']:.0f} ms." if long and usual and usual.name == SINUS else ""
+    """In any rhythm, as a resting ECG's is judged. What is measured is never of paced beats."""
+    ms = {name: round(value) for name, value in facts.usual_intervals_ms(state).items()}
+    judged_ms, reason = allowing_for_qrs(ms.get("QTcF", 0), ms.get("QRS", 0))
+    return f"Long QT: {reason}." if judged_ms >= URGENT_QTC_MS else ""
 
 
 def urgent_text(state: EcgState) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sonocor.ecg import spans
 from sonocor.ecg.kinds import EpisodeKind, Family, Trait
 from sonocor.ecg.result import BeatClass, WaveTrend
-from sonocor.ecg.rhythm import BeatSeries
+from sonocor.ecg.rhythm import HIDING_SHARE, BeatSeries
 from sonocor.ecg.rules.conduction import Atria
 from sonocor.ecg.rules.ectopy import beat_class
 from sonocor.ecg.state import PACED, SHORT_S, EcgState
@@ -20,9 +20,6 @@ UNCLASSIFIED = "many beats are unclassified"
 IN_AF = "the rhythm is AF or flutter"
 NOT_LOOKED_FOR = "not looked for by this analysis"
 PACED_RHYTHM = "the rhythm is paced"
-
-HIDING_SHARE = 0.2
-"""With this share paced or unclassified, the rest cannot speak for the whole."""
 
 _FEWEST_INTERVALS = 3
 _FEWEST_BEATS = 5

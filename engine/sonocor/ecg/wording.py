@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sonocor.core.modality import Related
 from sonocor.ecg.clock import length
 from sonocor.ecg.episodes import Episode
 from sonocor.ecg.kinds import Trait
@@ -27,6 +28,17 @@ def percent(value: float | None) -> str:
 
 def whole(value: float | None, unit: str = "") -> str:
     return UNKNOWN if value is None or np.isnan(value) else f"{value:,.0f}{unit}"
+
+
+def dated(earlier: Related) -> str:
+    """An earlier study's day, with a warning if no clinician stands behind what it says."""
+    return f"{earlier.day:%d %b %Y}{' (unconfirmed)' * (not earlier.signed)}"
+
+
+def unconfirmed(earlier: Related) -> str:
+    """What `dated` warns of, in full, or nothing."""
+    note = f"The ECG of {earlier.day:%d %b %Y} is unsigned: no clinician has confirmed its reading."
+    return "" if earlier.signed else note
 
 
 def episode_size(episode: Episode) -> str:

@@ -140,7 +140,52 @@ def test_a_long_qt_or_pr_is_no_all_clear():
         == "No run, pause or sustained arrhythmia was found."
     )
     assert main(qtcf_ms=530) == "Long QT: QTcF 530 ms."
+    assert main(qtcf_ms=660, qrs_ms=130).endswith("660 ms, or 630 allowing for the wide QRS.")
     assert main(pr_ms=280).startswith("First-degree AV block")
+    now_and_then = np.resize([280.0] * 15 + [np.nan] * 10, 200)
+    assert main(pr_ms=now_and_then).startswith("First-degree AV block")
+
+
+def test_a_long_qt_is_told_whatever_the_rhythm():
+    in_af = with_waves(state_of("N" * 4000, 1.0, af=[(0, 3900)]), qtcf_ms=560)
+    assert "Long QT: QTcF 560 ms." in summary.draft(in_af)
+
+
+@pytest.mark.parametrize(
+    ("letters", "unreadable", "borne"),
+    [
+        ("N", [(at + 40.25, at + 200.25) for at in range(0, 4000, 200)], False),
+        ("NNNNQQ", [], False),
+        ("N", [(1000.25, 4100)], True),
+    ],
+    ids=["scraps", "unclassified", "a lead that fell off"],
+)
+def test_hrv_and_intervals_need_signal_that_can_bear_them(letters, unreadable, borne):
+    recording, state = known((letters * 4000)[:4000], 1.0, unreadable=unreadable)
+    state = with_waves(state)
+    result = export.as_json(recording, state)
+    assert (result["hrv"] is not None) == (result["wave_trend"]["QT_ms"] is not None) == borne
+    assert ("median QT" in summary.draft(state)) == borne
+
+
+def test_only_an_urgent_pause_is_believed_in_scraps():
+    rr_s = np.ones(4000)
+    rr_s[[10, 210]] = 2.2, 5
+    lost = [(at + 40.25, at + 200.25) for at in range(0, 4000, 200)]
+    state = state_of("N" * 4000, rr_s, unreadable=lost)
+    assert findings(state).episodes[EpisodeKind.PAUSE].duration_s == pytest.approx([5])
+    assert summary.rhythm_text(state).startswith("Only scraps could be read")
+
+
+@pytest.mark.parametrize(
+    ("qrs_ms", "shape", "wide"), [(110, 0, False), (110, 1, True), (140, 0, True)]
+)
+def test_a_tachycardia_of_the_patients_own_narrow_beat_is_not_wide(qrs_ms, shape, wide):
+    rr_s = np.r_[np.ones(400), np.full(100, 0.44), np.ones(100)]
+    state = with_waves(state_of("N" * 600, rr_s, wide_tachycardia=[(400.2, 444)]), qrs_ms)
+    template = np.where(rr_s < 1, shape, 0).astype(np.int32)
+    state = replace(state, beats=replace(state.beats, template=template))
+    assert len(findings(state).episodes[EpisodeKind.WIDE_TACHYCARDIA]) == wide
 
 
 @pytest.mark.parametrize(

@@ -151,9 +151,18 @@ def test_the_first_page_has_the_exam_and_the_last_holter_beside_this_one():
     assert [name for name, *_ in answers.items] == ["Rhythm", "Main finding", "Symptoms"]
     halves = [table for (table,) in blocks_of(section, Columns)[0].columns]
     figures = {name: (then, now) for half in halves for name, then, now in half.rows}
-    assert halves[0].header == ("", "01 Jun 2025", "Now")
+    assert halves[0].header == ("", "01 Jun 2025\n(unconfirmed)", "Now")
     assert figures["V burden"] == figures["AF burden"] == ("0%", "25%")
     assert clinic.read == ["Holter"]
+    assert "01 Jun 2025 is unsigned" in repr(section)
+    clinic._earlier = [replace(each, signed=True) for each in clinic._earlier]
+    assert not re.search("unsigned|unconfirmed", repr(holter_section(*now, clinic)))
+
+
+def test_a_strip_of_a_channel_that_is_no_longer_read_shows_the_usual_leads():
+    recording, state = known("N" * 400, 1.0)
+    state = replace(state, strips=(ChosenStrip(50, "Mine", (3,)),))
+    assert "Mine" in repr(holter_section(recording, state, History()))
 
 
 def test_slow_runs_do_not_push_vt_out_of_the_table():

@@ -15,8 +15,8 @@ from sonocor.ecg.episodes import Episode, Episodes
 from sonocor.ecg.findings import EcgFindings, findings
 from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait, in_sentence
 from sonocor.ecg.result import BeatClass
+from sonocor.ecg.rhythm import HIDING_SHARE
 from sonocor.ecg.state import EcgState
-from sonocor.ecg.visibility import HIDING_SHARE
 from sonocor.ecg.wording import count, episode_size, whole
 from sonocor.formats.recording import EventMark
 

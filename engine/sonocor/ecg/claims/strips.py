@@ -7,9 +7,11 @@ from sonocor.ecg.claims.claim import ROW_S, Claim, Printing
 from sonocor.ecg.claims.gravity import by_name, is_notable
 from sonocor.ecg.claims.topics import DIARY, topics
 from sonocor.ecg.claims.underlying import rhythm_name
+from sonocor.ecg.display import rhythm_leads
 from sonocor.ecg.findings import findings
 from sonocor.ecg.state import SHORT_S, ChosenStrip, EcgState
 from sonocor.ecg.wording import episode_title, whole
+from sonocor.formats.recording import Recording
 
 USUAL_STRIPS = 6
 """Lesser strips are printed while there are fewer than this, so that a day fits four pages."""
@@ -38,6 +40,11 @@ class Strip:
     @property
     def centre_s(self) -> float:
         return (self.start_s + self.end_s) / 2
+
+    def leads_in(self, recording: Recording) -> tuple[int, ...]:
+        """Those that the recording has: it may have been read with more when this was chosen."""
+        own = tuple(lead for lead in self.leads if lead < len(recording.leads))
+        return own or rhythm_leads(recording.leads)[:2]
 
 
 def printed(state: EcgState) -> list[Strip]:

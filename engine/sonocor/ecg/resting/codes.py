@@ -39,6 +39,8 @@ class Code(StrEnum):
     IDIOVENTRICULAR = "idioventricular", "Idioventricular rhythm"
     PACED = "paced", "Paced rhythm"
     UNDETERMINED_RHYTHM = "undetermined_rhythm", "Rhythm not determined"
+    SLOWING = "passing_bradycardia", "Passing bradycardia"
+    SPEEDING = "passing_tachycardia", "Passing tachycardia"
     PAUSE = "pause", "Pause"
     V_ECTOPY = "v_ectopy", "Ventricular ectopic beats"
     S_ECTOPY = "s_ectopy", "Supraventricular ectopic beats"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sonocor.core.finding import SONOCOR
 from sonocor.core.modality import History
@@ -20,7 +21,10 @@ from sonocor.ecg.state import PACED, EcgState
 
 ADULT_YEARS = 18
 WIDE_QRS_MS = 120
+FEWEST_PACED = 2
 
+_ALIKE = 0.5
+"""Between two shapes, of which those 1 apart are wholly unlike."""
 _DAYS_A_YEAR = 365.2425
 _SPOILT_BY_SWAP = ("I", "aVL", "aVR")
 
@@ -98,13 +102,31 @@ class Evidence:
     def is_ventricular(self) -> bool:
         """Whether the median's beats are paced or start in the ventricles. A wide QRS in a paced
         rhythm counts, as the ventricles' own spike may be too small to see."""
-        if self.is_wide and prevails(self.state, EpisodeKind.PACED):
+        if self.looks_paced or (self.is_wide and prevails(self.state, EpisodeKind.PACED)):
             return True
-        beats, centres_s = findings(self.state).rhythm, self.resting.centres_s
-        if not len(centres_s) or not len(beats.times_s):
+        labels = self.state.beats.labels[self._in_median]
+        return 2 * np.count_nonzero(np.isin(labels, (PACED, BeatClass.V))) > len(labels)
+
+    @cached_property
+    def looks_paced(self) -> bool:
+        """Whether the median's beats are wide and just like the paced ones. A bipolar spike often
+        shows in only some beats."""
+        state, beats = self.state, findings(self.state).rhythm
+        own, paced = (
+            state.analysis.shape[state.analysed(indices)[1]].astype(float)
+            for indices in (self._in_median, beats.index[beats.labels == PACED])
+        )
+        if not self.is_wide or not len(own) or len(paced) < FEWEST_PACED:
             return False
-        nearest = np.abs(beats.times_s - centres_s[:, None]).argmin(axis=1)
-        return bool(np.mean(np.isin(beats.labels[nearest], (PACED, BeatClass.V))) > 0.5)
+        return bool(np.linalg.norm(np.median(own, 0) - np.median(paced, 0)) < _ALIKE)
+
+    @cached_property
+    def _in_median(self) -> NDArray[np.intp]:
+        """The beats that the median was made of, by their place in the state's list."""
+        beats, centres_s = findings(self.state).rhythm, self.resting.centres_s
+        if not len(beats.index):
+            return beats.index
+        return beats.index[np.abs(beats.times_s - centres_s[:, None]).argmin(axis=1)]
 
     @property
     def qrs_ms(self) -> float:

@@ -14,7 +14,7 @@ from sonocor.ecg.resting.evidence import WIDE_QRS_MS, Statement, Subject, signed
 from sonocor.ecg.resting.reading import Reading
 from sonocor.ecg.resting.shape import CLASS_NAMES
 from sonocor.ecg.resting.state import Resting
-from sonocor.ecg.wording import UNKNOWN, count
+from sonocor.ecg.wording import UNKNOWN, count, unconfirmed
 from sonocor.formats.recorder import Recorder
 
 LEAD_COLUMNS = ("Lead", "P", "Q", "Q ms", "R", "S", "R′", "J", f"J+{ST_AFTER_J_MS}", "T")
@@ -123,7 +123,8 @@ def draft(reading: Reading, comparison: Comparison | None) -> str:
 
 
 def changes(comparison: Comparison) -> str:
-    return " ".join(_changes(comparison)) or "The statements are the same."
+    found = " ".join(_changes(comparison)) or "The statements are the same."
+    return f"{found} {unconfirmed(comparison.study)}".rstrip()
 
 
 def _changes(comparison: Comparison) -> Iterator[str]:

@@ -1,17 +1,19 @@
 """All the rules together, with what the analyser found and the clinician marked."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sonocor.ecg import spans
 from sonocor.ecg.episodes import Episodes
 from sonocor.ecg.kinds import EpisodeKind, Trait, kinds_with
-from sonocor.ecg.result import WaveTrend
+from sonocor.ecg.result import BeatClass, WaveTrend
 from sonocor.ecg.rhythm import BeatSeries
 from sonocor.ecg.rules import conduction, ectopy, pacing, rate, repolarisation
 from sonocor.ecg.rules.conduction import Atria
 from sonocor.ecg.state import EcgState
 
 _MOSTLY = 0.8
+_NARROW_MS, _RESTING_RR_S, _FEWEST_AT_REST = 120, 0.6, 30
 
 
 def find_episodes(state: EcgState, atria: Atria) -> dict[EpisodeKind, Episodes]:
@@ -32,7 +34,7 @@ def find_episodes(state: EcgState, atria: Atria) -> dict[EpisodeKind, Episodes]:
     if trend := reviewed_trend(state, rhythm, found):
         for episodes in repolarisation.from_trend(trend, rhythm, criteria):
             found[episodes.kind] = _with_stretches(episodes, state, rhythm)
-    found[EpisodeKind.WIDE_TACHYCARDIA] = _not_yet_vt(found, state)
+    found[EpisodeKind.WIDE_TACHYCARDIA] = _wide_tachycardias(found, state, rhythm)
     return found
 
 
@@ -45,12 +47,34 @@ def reviewed_trend(
     return repolarisation.as_reviewed(state.analysis.wave_trend, rhythm, not_sinus)
 
 
-def _not_yet_vt(found: dict[EpisodeKind, Episodes], state: EcgState) -> Episodes:
-    """A wide tachycardia whose beats are labelled V is told once, as VT."""
+def _wide_tachycardias(
+    found: dict[EpisodeKind, Episodes], state: EcgState, rhythm: BeatSeries
+) -> Episodes:
+    """One whose beats are labelled V is told once, as VT."""
     wide, runs = found[EpisodeKind.WIDE_TACHYCARDIA], found[EpisodeKind.V_RUN]
     marked = spans.overlap_s(wide.rows, spans.union(state.marked.get(wide.kind, ()))) > 0
     as_vt_s = spans.overlap_s(wide.rows, runs.where(runs.urgent).rows)
-    return wide.where(marked | (as_vt_s < _MOSTLY * wide.duration_s))
+    unexplained = (as_vt_s < _MOSTLY * wide.duration_s) & ~_of_usual_beats(wide, state, rhythm)
+    return wide.where(marked | unexplained)
+
+
+def _of_usual_beats(wide: Episodes, state: EcgState, rhythm: BeatSeries) -> NDArray[np.bool_]:
+    """Which are made of the narrow beat that the patient has at rest. Flutter waves, or a P wave
+    at the end of the QRS, make that measure wide."""
+    trend = state.analysis.wave_trend
+    if not len(wide) or trend is None or not _is_narrow(trend.qrs_ms):
+        return np.zeros(len(wide), bool)
+    template = state.beats.template[rhythm.index]
+    resting = (rhythm.labels[1:] == BeatClass.N.value) & (rhythm.rr_s >= _RESTING_RR_S)
+    shapes, counts = np.unique(template[1:][resting], return_counts=True)
+    usual = np.isin(template, shapes[counts > max(counts.sum() / 2, _FEWEST_AT_REST)])
+    first, stop = np.searchsorted(rhythm.times_s, wide.rows.T)
+    so_far = np.r_[0, np.cumsum(usual)]
+    return so_far[stop] - so_far[first] > _MOSTLY * (stop - first)
+
+
+def _is_narrow(qrs_ms: NDArray[np.float32]) -> bool:
+    return np.count_nonzero(qrs_ms < _NARROW_MS) > np.count_nonzero(qrs_ms >= _NARROW_MS)
 
 
 def _with_stretches(derived: Episodes, state: EcgState, rhythm: BeatSeries) -> Episodes:

@@ -9,7 +9,7 @@ from sonocor.ecg import spans
 from sonocor.ecg.episodes import Episodes
 from sonocor.ecg.kinds import EpisodeKind, Subtype
 from sonocor.ecg.rhythm import BeatSeries
-from sonocor.ecg.state import ARTEFACT, Criteria, EcgState
+from sonocor.ecg.state import ARTEFACT, SHORT_S, Criteria, EcgState
 
 EDGE_ALLOWANCE_S = 1.0
 """How much longer a pause must be when no beat bounds it, as a beat at the edge is easily lost."""
@@ -17,8 +17,13 @@ _MOST_OF_A_STRIP = 0.7
 
 
 def pauses(rhythm: BeatSeries, criteria: Criteria) -> Episodes:
-    """Long RR intervals, and readable signal that starts, ends or passes with no beat."""
-    long = np.flatnonzero(rhythm.linked & (rhythm.rr_s >= criteria.pause_s))
+    """Long RR intervals, and readable signal that starts, ends or passes with no beat.
+
+    In a Holter's scraps, where a beat is easily lost, only an urgent one counts.
+    """
+    doubtful = rhythm.in_scraps and rhythm.duration_s > SHORT_S
+    least_s = criteria.long_pause_s if doubtful else criteria.pause_s
+    long = np.flatnonzero(rhythm.linked & (rhythm.rr_s >= least_s))
     readable = rhythm.included
     first, stop = np.searchsorted(rhythm.times_s, readable.T)
     beating = stop > first

@@ -28,21 +28,25 @@ Levels = NDArray[np.float32]
 def as_reviewed(trend: WaveTrend, rhythm: BeatSeries, not_conducted: spans.Rows) -> WaveTrend:
     """Without what is unreadable, and with no PR where P waves are absent or not conducted."""
     lost = spans.contains(rhythm.excluded, trend.times_s)
-    no_pr = lost | spans.contains(not_conducted, trend.times_s)
+    untimed = lost | rhythm.too_poor_to_summarise
+    no_pr = untimed | spans.contains(not_conducted, trend.times_s)
     nan = np.float32(np.nan)
     return replace(
         trend,
         pr_ms=np.where(no_pr, nan, trend.pr_ms),
-        qrs_ms=np.where(lost, nan, trend.qrs_ms),
-        qt_ms=np.where(lost, nan, trend.qt_ms),
-        qtcf_ms=np.where(lost, nan, trend.qtcf_ms),
+        qrs_ms=np.where(untimed, nan, trend.qrs_ms),
+        qt_ms=np.where(untimed, nan, trend.qt_ms),
+        qtcf_ms=np.where(untimed, nan, trend.qtcf_ms),
         st_mv=np.where(lost[:, None], nan, trend.st_mv),
     )
 
 
 def from_trend(trend: WaveTrend, rhythm: BeatSeries, criteria: Criteria) -> Iterator[Episodes]:
     long_pr = spans.merged(_rows(trend, trend.pr_ms > LONG_PR_MS, rhythm), gap_s=SHIFT_S)
-    long_pr = spans.lasting(long_pr, min(_LONG_PR_S, rhythm.duration_s / 2))
+    measured_s = spans.total_s(_rows(trend, ~np.isnan(trend.pr_ms), rhythm))
+    needed_s = min(_LONG_PR_S, rhythm.duration_s / 2)
+    if spans.total_s(long_pr) < max(measured_s, rhythm.readable_s / 2) / 2:
+        long_pr = spans.lasting(long_pr, needed_s)  # else it is the usual PR, however it is broken
     yield Episodes.over(EpisodeKind.AV_BLOCK_1, spans.subtract(long_pr, rhythm.excluded), rhythm)
 
     shift_mv = np.nan_to_num(trend.st_mv - _own_level_mv(trend))

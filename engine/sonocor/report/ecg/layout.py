@@ -12,7 +12,7 @@ from sonocor.ecg.claims.underlying import underlying
 from sonocor.ecg.clock import Clock
 from sonocor.ecg.findings import findings
 from sonocor.ecg.state import SHORT_S, EcgState
-from sonocor.ecg.wording import UNKNOWN, count
+from sonocor.ecg.wording import UNKNOWN, count, unconfirmed
 from sonocor.formats.recording import Recording
 from sonocor.report.blocks import (
     Answers,
@@ -75,6 +75,8 @@ def _first_page(
     if then := comparison.previous(history):
         yield Heading("Then and now")
         yield tables.then_and_now(then, state)
+        if not then.signed:
+            yield Paragraph(unconfirmed(then), small=True)
     yield Heading("Trend")
     yield charts.rate_trend(found, state.diary)
 

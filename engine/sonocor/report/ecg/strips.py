@@ -46,7 +46,7 @@ class Paper:
 
     def strip(self, strip: Strip) -> Figure:
         """Over the minute around it, if the recording has one."""
-        leads = strip.leads or display.rhythm_leads(self.recording.leads)[:2]
+        leads = strip.leads_in(self.recording)
         lanes = self._lanes(strip, leads)
         if strip.lesser and sum(map(sum, lanes)) > _TALLEST_LESSER_MM:
             leads = (max(zip(map(sum, lanes), leads, strict=True))[1],)

@@ -13,10 +13,11 @@ from sonocor.ecg.clock import DAY_S, Clock, length
 from sonocor.ecg.findings import EcgFindings
 from sonocor.ecg.kinds import EpisodeKind, Trait
 from sonocor.ecg.result import BeatClass
+from sonocor.ecg.rhythm import HIDING_SHARE
 from sonocor.ecg.state import PACED, EcgState
 from sonocor.ecg.trend import Trend, trend
-from sonocor.ecg.visibility import HIDING_SHARE, NOT_LOOKED_FOR
-from sonocor.ecg.wording import episode_size, percent, whole
+from sonocor.ecg.visibility import NOT_LOOKED_FOR
+from sonocor.ecg.wording import dated, episode_size, percent, whole
 from sonocor.report.blocks import Columns, Table
 from sonocor.report.ecg.days import day_name
 
@@ -71,7 +72,7 @@ def diary_against_rhythm(state: EcgState) -> Table:
 def then_and_now(then: Related, now: EcgState) -> Columns:
     """In two halves side by side, to stay on the first page."""
     rows = tuple((name, *pair) for name, pair in comparison.then_and_now(then.state, now).items())
-    header, half = ("", f"{then.day:%d %b %Y}", "Now"), (len(rows) + 1) // 2
+    header, half = ("", dated(then).replace(" (", "\n("), "Now"), (len(rows) + 1) // 2
     return Columns(((Table(header, rows[:half]),), (Table(header, rows[half:]),)))
 
 

@@ -12,6 +12,7 @@ from sonocor.ecg.resting.reading import STRIP_S, Reading, read
 from sonocor.ecg.resting.state import Resting
 from sonocor.ecg.small_print import review_text
 from sonocor.ecg.state import EcgState
+from sonocor.ecg.wording import dated
 from sonocor.formats.recording import Recording
 from sonocor.report.blocks import (
     Block,
@@ -93,7 +94,7 @@ def _numbers(resting: Resting, reading: Reading, comparison: Comparison | None) 
         rows.append(("Recorder", *(wording.whole(each.recorders) for each in numbers)))
     if comparison:
         before = wording.numbers(comparison.earlier, resting.recorder)
-        rows.append((comparison.day, *(each.text for each in before)))
+        rows.append((dated(comparison.study), *(each.text for each in before)))
         rows.append(("Change", *map(wording.change, numbers, before)))
     headings = (f"{_BRIEFLY.get(each.name, each.name)}\n{each.unit}" for each in numbers)
     return Table(("", *headings), tuple(rows))

@@ -28,9 +28,29 @@ def only(recording, *leads):
     return changed(recording, recording.read()[[recording.leads.index(n) for n in leads]], leads)
 
 
-def changes(now, earlier):
-    study = Related("earlier", "", date(2025, 1, 2), lambda: None, lambda: None)
+def changes(now, earlier, signed=True):
+    study = Related("earlier", "", date(2025, 1, 2), lambda: None, lambda: None, signed=signed)
     return wording.changes(compared(now, study, earlier))
+
+
+def test_an_earlier_ecg_that_no_one_signed_is_not_quoted_as_a_finding():
+    reading = reading_of(phantom())
+    assert changes(reading, reading) == "The statements are the same."
+    assert "02 Jan 2025 is unsigned" in changes(reading, reading, signed=False)
+
+
+def test_beats_just_like_the_paced_ones_are_not_read_as_the_hearts_own(data):
+    """Its cardiologists call it paced throughout, and only half of its spikes can be seen."""
+    reading = reading_of(read_ecg(data / "resting" / "ludb" / "90.hea"))
+    assert codes(reading) == ["paced"]
+    assert "third-degree block" in wording.not_assessed(reading)
+
+
+@pytest.mark.parametrize(("record", "text"), [("b840s", "Slows to 4"), ("t546s", "Speeds to 15")])
+def test_a_true_rate_alarm_is_not_lost_in_the_mean_rate(data, record, text):
+    reading = reading_of(read_ecg(data / "alarms" / f"{record}.hea"))
+    assert text in wording.draft(reading, None)
+    assert "sinus_arrhythmia" not in codes(reading)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sonocor.ecg.resting.amplitudes import EARLY_ST_MS, Amplitudes
 from sonocor.ecg.resting.codes import Code
-from sonocor.ecg.resting.evidence import Evidence, Statement, Subject, say
+from sonocor.ecg.resting.evidence import WIDE_QRS_MS, Evidence, Statement, Subject, say
 from sonocor.ecg.resting.leads import CHEST, WALLS, contiguous, in_order, walls
 
 ELEVATION_MV, DEPRESSION_MV = 0.1, 0.05
@@ -114,15 +114,19 @@ def st_depression_and_t(seen: Evidence, with_rbbb: bool) -> Iterator[Statement]:
         yield say(Code.T_ABNORMAL, reason, flat, f"Flat T waves, {walls(flat)}")
 
 
+def allowing_for_qrs(qtc_ms: float, qrs_ms: float) -> tuple[float, str]:
+    """The QTcF to judge, and its words. A wide QRS lengthens QT by its excess."""
+    if qrs_ms < WIDE_QRS_MS:
+        return qtc_ms, f"QTcF {qtc_ms} ms"
+    less_ms = qtc_ms - (qrs_ms - _NORMAL_QRS_MS)
+    return less_ms, f"QTcF {qtc_ms} ms, or {less_ms} allowing for the wide QRS"
+
+
 def qt(seen: Evidence) -> Iterator[Statement]:
-    """By Fridericia. A wide QRS lengthens QT by its excess, which is taken off before judging."""
     qtc_ms = seen.measured.intervals_ms["QTcF"]
     if qtc_ms is None:
         return
-    reason = f"QTcF {qtc_ms} ms"
-    if seen.is_wide:
-        qtc_ms -= seen.qrs_ms - _NORMAL_QRS_MS
-        reason += f", or {qtc_ms} allowing for the wide QRS"
+    qtc_ms, reason = allowing_for_qrs(qtc_ms, seen.qrs_ms)
     limit_ms = LONG_QTC_MS[seen.subject.sex]
     if qtc_ms >= URGENT_QTC_MS:
         yield replace(say(Code.LONG_QT, f"{reason}: {URGENT_QTC_MS} or more"), urgent=True)

@@ -10,7 +10,7 @@ from sonocor.ecg.episodes import Episode
 from sonocor.ecg.findings import findings
 from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.resting.codes import Code
-from sonocor.ecg.resting.evidence import Evidence, Statement, say, signed
+from sonocor.ecg.resting.evidence import FEWEST_PACED, Evidence, Statement, say, signed
 from sonocor.ecg.resting.measurements import prevails
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import PACED
@@ -29,7 +29,7 @@ PREVAILING = frozenset({
 """None of these is ruled out where the rhythm is not determined."""
 
 _SINUS_P_DEG = (-30, 120)
-_FEWEST_PACED = 2
+_PASSING_FAST_BPM, _PASSING_CHANGE = 130, 0.15
 _REGULAR = 0.1
 _ARRHYTHMIA = 0.3
 _RHYTHM_LEADS = ("II", "V1")
@@ -54,6 +54,10 @@ _ONLY_IF_FAST_OR_LONG = (
     EpisodeKind.V_RUN, EpisodeKind.S_RUN, EpisodeKind.BRADYCARDIA, EpisodeKind.TACHYCARDIA,
     EpisodeKind.UNREADABLE,
 )  # fmt: skip
+_UNEVEN = (
+    EpisodeKind.AV_BLOCK_2, EpisodeKind.PAUSE, EpisodeKind.AF, EpisodeKind.POSSIBLE_AF,
+    EpisodeKind.FLUTTER,
+)  # fmt: skip
 _NOT_SINUS = (
     EpisodeKind.AF, EpisodeKind.FLUTTER, EpisodeKind.POSSIBLE_AF, EpisodeKind.JUNCTIONAL,
     EpisodeKind.AV_BLOCK_3, EpisodeKind.PACED, EpisodeKind.WIDE_TACHYCARDIA,
@@ -68,6 +72,7 @@ def rhythm(seen: Evidence) -> Iterator[Statement]:
         yield say(Code.UNDETERMINED_RHYTHM, f"{beats} in readable signal")
         return
     yield from _rate(seen, round(rate))
+    yield from _passing_rates(seen, round(rate))
     yield from _prevailing(seen, round(rate))
     for label, code in (BeatClass.V, Code.V_ECTOPY), (BeatClass.S, Code.S_ECTOPY):
         if 0 < found.counts[label] < found.total_beats:
@@ -105,13 +110,32 @@ def _rate(seen: Evidence, rate: int) -> Iterator[Statement]:
         yield say(Code.WIDE_TACHYCARDIA, f"{rate}/min with a QRS of {seen.qrs_ms} ms")
 
 
+def _passing_rates(seen: Evidence, rate: int) -> Iterator[Statement]:
+    """What the mean rate hides, in a strip that is long enough to have more than one rate."""
+    beats, criteria = findings(seen.state).rhythm, seen.state.criteria
+    slowest, fastest = beats.slowest, beats.fastest
+    if beats.rate_intervals == 1 or slowest is None or fastest is None:
+        return
+    too_fast = CHILD_EXTREME_BPM[1] if seen.subject.is_child else _PASSING_FAST_BPM
+    for code, word, extreme, beyond in (
+        (Code.SLOWING, "Slows", slowest, slowest.bpm < criteria.bradycardia_bpm),
+        (Code.SPEEDING, "Speeds", fastest, fastest.bpm > too_fast),
+    ):
+        if beyond and abs(extreme.bpm - rate) > _PASSING_CHANGE * rate:
+            reason = f"Over {beats.rate_intervals} RR intervals at {extreme.time_s:.0f} s"
+            text = f"{word} to {extreme.bpm:.0f}/min"
+            yield say(code, f"{reason}; the mean is {rate}/min", text=text)
+
+
 def _prevailing(seen: Evidence, rate: int) -> Iterator[Statement]:
     state, found = seen.state, findings(seen.state)
     leads = [name for name in _RHYTHM_LEADS if name in seen.resting.usable]
     rr_ms = 1000 * found.rhythm.rr_s[found.rhythm.linked]
     spread = f"RR from {rr_ms.min():.0f} to {rr_ms.max():.0f} ms, {rate}/min"
-    if found.counts[PACED] >= _FEWEST_PACED:
-        yield say(Code.PACED, f"{found.counts[PACED]} of {found.total_beats} beats, {rate}/min")
+    if found.counts[PACED] >= FEWEST_PACED:
+        alike = seen.looks_paced and 2 * found.counts[PACED] <= found.total_beats
+        beats = f"{found.counts[PACED]} of {found.total_beats} beats"
+        yield say(Code.PACED, f"{beats}{', and others of the same shape' * alike}, {rate}/min")
     elif prevails(state, EpisodeKind.PACED) and seen.is_wide:
         yield say(Code.PACED, f"{rate}/min, with a QRS of {seen.qrs_ms} ms, which may be paced")
     elif prevails(state, EpisodeKind.PACED):
@@ -127,7 +151,8 @@ def _prevailing(seen: Evidence, rate: int) -> Iterator[Statement]:
         waves = f" at {bpm:.0f}/min" if (bpm := seen.resting.atrial_bpm) else ""
         reason = f"Flutter waves{waves}; {spread}{_share(seen, EpisodeKind.FLUTTER)}"
         yield say(Code.FLUTTER, reason, leads, by=seen.resting.model)
-    if 2 * found.counts[PACED] > found.total_beats or any(prevails(state, k) for k in _NOT_SINUS):
+    mostly_paced = seen.looks_paced or 2 * found.counts[PACED] > found.total_beats
+    if mostly_paced or any(prevails(state, kind) for kind in _NOT_SINUS):
         return
     if prevails(state, EpisodeKind.V_RUN):
         if not len(found.tachycardias(EpisodeKind.V_RUN)):
@@ -135,13 +160,21 @@ def _prevailing(seen: Evidence, rate: int) -> Iterator[Statement]:
     elif seen.measured.intervals_ms["PR"] is not None:
         yield from _with_p_waves(seen, rate, leads)
     elif not seen.qrs_ms or np.ptp(np.quantile(rr_ms, [0.1, 0.9])) > _REGULAR * np.median(rr_ms):
-        yield say(Code.UNDETERMINED_RHYTHM, f"No P wave found; {spread}", leads)
+        yield _undetermined(seen, f"No P wave found; {spread}", leads)
     elif rate > TACHYCARDIA_BPM and not seen.is_wide and not seen.subject.is_child:
         yield say(Code.SVT, f"Regular and narrow at {rate}/min, with no P wave found", leads)
     elif rate < BRADYCARDIA_BPM and not seen.is_wide and len(seen.leads) > 2:
         yield say(Code.JUNCTIONAL, f"Regular and narrow at {rate}/min, with no P wave found", leads)
     else:
-        yield say(Code.UNDETERMINED_RHYTHM, f"Regular at {rate}/min, with no P wave found", leads)
+        yield _undetermined(seen, f"Regular at {rate}/min, with no P wave found", leads)
+
+
+def _undetermined(seen: Evidence, reason: str, leads: list[str]) -> Statement:
+    """Beside pacing or a run, it is the rest that has no name."""
+    found = findings(seen.state)
+    runs = any(len(found.tachycardias(kind)) for kind in (EpisodeKind.V_RUN, EpisodeKind.S_RUN))
+    text = "Underlying rhythm not determined" * (runs or found.counts[PACED] >= FEWEST_PACED)
+    return say(Code.UNDETERMINED_RHYTHM, reason, leads, text)
 
 
 def _with_p_waves(seen: Evidence, rate: int, leads: list[str]) -> Iterator[Statement]:
@@ -157,10 +190,9 @@ def _with_p_waves(seen: Evidence, rate: int, leads: list[str]) -> Iterator[State
         slow = rate < BRADYCARDIA_BPM
         yield say(Code.SINUS_BRADYCARDIA if slow else Code.SINUS_TACHYCARDIA, reason, leads)
     found = findings(seen.state)
-    normal = found.rhythm.labels == BeatClass.N
-    nn_ms = 1000 * found.rhythm.rr_s[found.rhythm.linked & normal[1:] & normal[:-1]]
-    dropped = len(found.episodes[EpisodeKind.AV_BLOCK_2]) + len(found.episodes[EpisodeKind.PAUSE])
-    if len(nn_ms) > 3 and not dropped and np.ptp(nn_ms) > _ARRHYTHMIA * nn_ms.mean():
+    nn_ms = 1000 * found.rhythm.rr_s[found.nn]
+    explained = any(_passing_rates(seen, rate)) or any(len(found.episodes[k]) for k in _UNEVEN)
+    if len(nn_ms) > 3 and not explained and np.ptp(nn_ms) > _ARRHYTHMIA * nn_ms.mean():
         yield say(
             Code.SINUS_ARRHYTHMIA, f"RR from {nn_ms.min():.0f} to {nn_ms.max():.0f} ms", leads
         )
