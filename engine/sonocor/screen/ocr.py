@@ -29,7 +29,7 @@ MAX_LINES = 300
 _FINDER, _READER = "PP-OCRv6_det_small.onnx", "PP-OCRv6_rec_small.onnx"
 _FINDING_PIXELS = (600_000, 1_100_000)
 _FINDING = threading.Semaphore(4)
-"""Each run of the finder takes over 200 MB, however many cores there are to run it on."""
+"""Each run of the finder takes about 100 MB, however many cores there are to run it on."""
 _STRIDE = 32
 _LINES_KEPT = 256
 _TEXT_EDGE = 0.3
@@ -208,9 +208,11 @@ def _run(name: str, picture: PIL.Image.Image) -> Floats:
     return _network(name)(blue_first / 127.5 - 1)[0]
 
 
+@cache
 def _network(name: str) -> Network:
+    """Pooled, since the finder's buffers otherwise fragment the heap to three times their size."""
     package = find_spec("rapidocr")
     for folder in (package and package.submodule_search_locations) or ():
         if (path := Path(folder, "models", name)).is_file():
-            return Network(path)
+            return Network(path, pooled=name == _FINDER)
     raise SonocorError("The model that reads text in pictures is missing: install Sonocor again.")
