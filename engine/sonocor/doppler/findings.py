@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import quantiles
+from statistics import median, quantiles
 
 import numpy as np
 
+from sonocor.core.anatomy import Vessel
 from sonocor.doppler.state import Beat, Calliper, DopplerState
 
 STEEPEST_ANGLE_DEG = 60.0
+SEVERE_CM_S = 230
+"""Above this PSV, all the published criteria call a native internal carotid 70% or more."""
+TO_THE_BRAIN = (Vessel.CCA, Vessel.BULB, Vessel.ICA)
 UNKNOWN = "–"
 _FAR_FASTER = 1.3
 _SURELY_TWO_BEATS_S = 3.0
@@ -148,6 +152,26 @@ def _status(state: DopplerState, used: int) -> str:
 def velocity_cm_s(state: DopplerState, found: Findings, quantity: Quantity) -> float | None:
     """A velocity's median, or None if it is unknown or only known in kHz."""
     return None if state.cm_s_per_unit is None else found.medians.get(quantity)
+
+
+def highest_cm_s(state: DopplerState, found: Findings) -> float:
+    """The highest PSV that the study shows, or 0: printed, traced, or passed by an aliased peak."""
+    printed = state.screen.printed
+    aliased = [beat.peak.value for beat in state.beats if beat.used and beat.spoiled == "aliased"]
+    traced = (
+        found.medians.get(PSV, 0),
+        (found.faster_psv or 0) * found.faster_in_use,
+        median(aliased) * state.scale[0] if aliased and found.withheld == "aliased" else 0,
+    )
+    calibrated = traced if state.cm_s_per_unit else ()
+    return max((printed.psv_cm_s or 0, *printed.unnamed_cm_s, *calibrated))
+
+
+def is_urgent(state: DopplerState, found: Findings) -> bool:
+    """Whether the flow is that of a severe stenosis, in what is or may be a carotid that feeds
+    the brain."""
+    vessel = state.site.vessel if state.site else state.screen.annotation.vessel
+    return vessel in (*TO_THE_BRAIN, None) and highest_cm_s(state, found) > SEVERE_CM_S
 
 
 def calliper_text(calliper: Calliper, state: DopplerState) -> str:

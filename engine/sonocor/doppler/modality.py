@@ -15,7 +15,17 @@ from sonocor.core.progress import Progress, silent
 from sonocor.doppler import picture, wording
 from sonocor.doppler.analysis import Source, first_tracing, measure
 from sonocor.doppler.edits import ANGLE_DEG, F0_MHZ
-from sonocor.doppler.findings import EDV, PSV, QUANTITIES, Quantity, Values, beat_values, findings
+from sonocor.doppler.findings import (
+    EDV,
+    PSV,
+    QUANTITIES,
+    SEVERE_CM_S,
+    Quantity,
+    Values,
+    beat_values,
+    findings,
+    is_urgent,
+)
 from sonocor.doppler.published.clip import Clip, cleanest_window, cut
 from sonocor.doppler.published.methods import METHODS
 from sonocor.doppler.state import DopplerState, Trace
@@ -176,8 +186,14 @@ class Doppler(Modality[Source, DopplerState]):
         place = Place()
         if site := state.site:
             place = Place(side=site.side, vessel=site.vessel, part=site.segment or "")
-        known = _known(findings(state).medians, state)
-        return [Finding(q.key, q.name, v, q.unit_in(state), place) for q, v in known.items()]
+        found = findings(state)
+        known = _known(found.medians, state)
+        measures = [Finding(q.key, q.name, v, q.unit_in(state), place) for q, v in known.items()]
+        if not is_urgent(state, found):
+            return measures
+        name = f"{state.site or 'Doppler'}: flow over {SEVERE_CM_S} cm/s"
+        # It is all that the study shows, so whoever signs has seen it.
+        return [*measures, Finding("high_velocity", name, place=place, urgent=True, seen=True)]
 
     def title(self, source: Source, state: DopplerState) -> str:
         return f"{state.site or 'Doppler'} {'sound' if isinstance(source, Sound) else 'spectrum'}"

@@ -10,11 +10,14 @@ from sonocor.doppler.findings import (
     PSV,
     QUANTITIES,
     RI,
+    SEVERE_CM_S,
     STEEPEST_ANGLE_DEG,
     UNKNOWN,
     Findings,
     Quantity,
     beat_values,
+    highest_cm_s,
+    is_urgent,
 )
 from sonocor.doppler.state import Beat, DopplerState
 
@@ -52,7 +55,18 @@ _FREQUENCIES = {PSV: "Peak systolic shift", EDV: "End-diastolic shift"}
 
 
 def warnings(state: DopplerState, found: Findings) -> list[str]:
-    """What limits the measurements, the gravest first."""
+    """What cannot wait, and then what limits the measurements, the gravest first."""
+    if not is_urgent(state, found):
+        return _limits(state, found)
+    where = "" if state.site else "in a carotid artery "
+    urgent = (
+        f"Urgent: the flow reaches {highest_cm_s(state, found):.0f} cm/s, and over {SEVERE_CM_S} "
+        f"{where}suggests a severe stenosis. Grade it on a carotid worksheet."
+    )
+    return [urgent, *_limits(state, found)]
+
+
+def _limits(state: DopplerState, found: Findings) -> list[str]:
     said = [text for text in (_STATUS.get(found.status), _WITHHELD.get(found.withheld)) if text]
     if found.withheld == "aliased" and state.tracing.cap is not None:
         said = [_CAPPED]
@@ -167,6 +181,8 @@ def remark(beat: Beat) -> str:
 def conclusion(state: DopplerState, found: Findings) -> str:
     known = [quantity for quantity in HEADLINES if quantity in found.medians]
     values = ", ".join(f"{name(q, state, short=True)} {with_unit(q, state, found)}" for q in known)
+    stated = PSV not in known and printed(state)
+    scanner = [f"The scanner printed, with velocities in cm/s: {stated}."] if stated else []
     limits = [text.split(". ")[0].removesuffix(".") + "." for text in warnings(state, found)]
-    said = " ".join([f"{values}."] * bool(values) + limits)
+    said = " ".join([f"{values}."] * bool(values) + scanner + limits)
     return f"{state.site}: {said}" if state.site else said

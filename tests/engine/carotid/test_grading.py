@@ -22,6 +22,7 @@ from support.carotid import (
     changed,
     exam_of,
     left,
+    printed,
     seen,
     sheet_of,
 )
@@ -195,3 +196,24 @@ def test_an_override_shows_what_the_criteria_gave_and_waits_for_the_image():
 def test_slips_in_typing_are_refused(values):
     with pytest.raises(SonocorError):
         type_values(ICA, *values)
+
+
+@pytest.mark.parametrize(
+    ("site", "urgent", "graded"),
+    [
+        (BULB, ["Left bulb: flow of 400 cm/s"], False),
+        (PROXIMAL_CCA, ["Left CCA proximal: flow of 400 cm/s"], True),
+        (None, ["Picture 2: flow of 400 cm/s"], False),
+        (ECA, [], True),
+    ],
+)
+def test_a_jet_that_the_grade_does_not_rest_on_is_still_urgent(site, urgent, graded):
+    exam = exam_of(seen(Seen.PLAQUE), studies=[printed(ICA, 90, 30), printed(site, 400, 150)])
+    assert (exam.results[Side.LEFT].grade is Grade.UNDER_50) is graded
+    assert [f.name for f in MODALITY.findings(exam.stored, exam.history) if f.urgent] == urgent
+
+
+def test_a_spectrum_with_neither_label_nor_value_allows_no_mild_grade():
+    result = left(seen(Seen.PLAQUE), studies=[printed(ICA, 90, 30), printed(None, None)])
+    assert result.grade is None
+    assert result.reason.startswith("Picture 2 has no label and no PSV")

@@ -19,6 +19,7 @@ from sonocor.doppler.modality import MODALITY, analyse
 from sonocor.doppler.state import Calliper, DopplerState, Point
 from sonocor.formats.sound import Sound, write_sound
 from sonocor.study import codec
+from support.carotid import ECA, ICA, printed
 from support.doppler_phantom import phantom
 from support.doppler_pictures import screen, spectral_dicom
 from support.pdf_text import page_texts
@@ -170,3 +171,24 @@ def test_the_real_carotid_clip_gives_a_report(capsys, data, tmp_path):
     answer = doppler(capsys, data / "doppler" / "carotid.wav", "--pdf", tmp_path / "a.pdf")
     assert answer["heart_rate_bpm"] == pytest.approx(60, abs=2)
     assert "Shifts are in kHz" in pdf_text(tmp_path / "a.pdf")
+
+
+@pytest.mark.parametrize(
+    ("site", "psv", "urgent"),
+    [(ICA, 334, True), (None, 334, True), (ICA, 230, False), (ECA, 334, False)],
+)
+def test_a_lone_picture_of_a_severe_stenosis_is_urgent_even_with_no_trace(site, psv, urgent):
+    study = printed(site, psv, 120)
+    assert any(each.urgent for each in study.findings()) is urgent
+    assert ("Urgent: the flow reaches 334 cm/s" in study.conclusion_text) is urgent
+    assert f"PSV\N{NO-BREAK SPACE}{psv}" in study.conclusion_text
+
+
+def test_a_sound_is_urgent_only_once_its_velocity_is_known(state):
+    def urgent(state):
+        return any(each.urgent for each in MODALITY.findings(state, None))
+
+    fast = edits.set_probe(1, 60).apply(state)
+    aliased = replace(fast, beats=tuple(replace(b, spoiled="aliased") for b in fast.beats))
+    assert list(map(urgent, (state, fast, aliased))) == [False, True, True]
+    assert not urgent(replace(fast, angle_deg=None))

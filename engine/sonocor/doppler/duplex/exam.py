@@ -23,6 +23,7 @@ from sonocor.doppler.duplex.readings import (
     readings,
 )
 from sonocor.doppler.duplex.worksheet import Observations, Seen, Worksheet
+from sonocor.doppler.findings import TO_THE_BRAIN, is_urgent
 from sonocor.formats.structured_report import Measurement
 
 if TYPE_CHECKING:
@@ -164,6 +165,25 @@ class DuplexExam:
         ]
         fastest = dict(sorted(raised, key=lambda pair: pair[1].psv_cm_s or 0))
         return {vessel: fastest[vessel] for vessel in Vessel if vessel in fastest}
+
+    def jets(self, side: Side) -> dict[str, float]:
+        """Each place that is or may be on this side's way to the brain, and has the PSV of a severe
+        stenosis, though the grade may not rest on it."""
+        shown = {
+            str(site): reading.faster or reading
+            for site, reading in self.rows.items()
+            if site.side is side and site.vessel in TO_THE_BRAIN
+        }
+        shown |= {
+            f"Picture {each.picture.number}": each
+            for each in self._unplaced(side)
+            if each.picture and is_urgent(each.picture.study.state, each.picture.findings)
+        }
+        psvs = {place: each.at_least_cm_s for place, each in shown.items()}
+        if rival := self._rival(side):
+            psvs[f"Picture {rival[1].number}"] = rival[0]
+        severe = rules_for(self.sheet, side).psv.high
+        return {place: psv for place, psv in psvs.items() if psv > severe}
 
     def denied(self, side: Side) -> str:
         """What stands against "No plaque", if that is said of this side."""

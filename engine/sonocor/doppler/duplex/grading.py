@@ -95,10 +95,8 @@ def _by_criteria(
         return Assessment(None, reason, poor_flow=True)
     if seen is Seen.ENDARTERECTOMY:
         return Assessment(None, "The criteria do not hold after an endarterectomy.")
-    for other in unplaced:
-        if other.picture and rules.psv.band(other.psv_cm_s or 0) > band:
-            number, higher = other.picture.number, other.psv_cm_s
-            return Assessment(None, f"Picture {number} shows {higher:.0f} cm/s, and has no label.")
+    if higher := _may_be_higher(rules, band, of_vessel(rows, Site(side, Vessel.BULB)), unplaced):
+        return Assessment(None, higher)
     reason = f"PSV {rules.psv.shown(psv, 0)} cm/s is {rules.psv.span(band)}"
     if seen is None:
         reason += "; what the image shows has not been stated."
@@ -116,6 +114,20 @@ def _by_criteria(
         reason += f", but with significant plaque and a ratio of {rules.ratio.shown(ratio, 1)}."
         return Assessment(Grade.FROM_50, reason)
     return Assessment(rules.grades[band], f"{reason}, with plaque.")
+
+
+def _may_be_higher(rules: Rules, band: int, bulb: Reading, unplaced: Sequence[Reading]) -> str:
+    """What forbids the grade of this band. A jet at the ICA's origin is often named the bulb's."""
+    for other in unplaced:
+        if other.picture and rules.psv.band(other.psv_cm_s or 0) > band:
+            number, higher = other.picture.number, other.psv_cm_s
+            return f"Picture {number} shows {higher:.0f} cm/s, and has no label."
+    if band == 0 and rules.psv.band(bulb.psv_cm_s or 0) == 2:
+        return f"The bulb's PSV of {bulb.psv_cm_s:.0f} cm/s allows no mild grade."
+    unknown = [other.picture for other in unplaced if other.picture and other.psv_cm_s is None]
+    if band == 0 and unknown:
+        return f"Picture {unknown[0].number} has no label and no PSV, and may show a stenosis."
+    return ""
 
 
 def _sign_of_poor_flow(sheet: Worksheet, rows: Readings, side: Side) -> str:

@@ -40,7 +40,8 @@ class Duplex(Modality[None, Worksheet]):
     def findings(self, state: Worksheet, history: History) -> Sequence[Finding]:
         """Each vessel's velocities, and each side's ratio and grade."""
         exam = DuplexExam(state, history)
-        return [*_velocities(exam), *(each for side in Side for each in _grade(exam, side))]
+        graded = [each for side in Side for each in _grade(exam, side)]
+        return [*_velocities(exam), *graded, *_ungraded_jets(exam, graded)]
 
     def title(self, source: None, state: Worksheet) -> str:
         return "Carotid duplex"
@@ -68,7 +69,7 @@ def _grade(exam: DuplexExam, side: Side) -> Iterator[Finding]:
     result, place = exam.results[side], Place(side=side, vessel=Vessel.ICA)
     if result.ratio:
         yield Finding("ica_cca_ratio", "ICA/CCA ratio", round(result.ratio, 3), "", place)
-    psv = exam.shown_for(Site(side, Vessel.ICA)).psv_cm_s or 0
+    psv = exam.shown_for(Site(side, Vessel.ICA)).at_least_cm_s
     suspect = result.poor_flow or psv > rules_for(exam.sheet, side).psv.high
     urgent = result.grade in SEVERE if result.grade else suspect
     if result.grade is Grade.OCCLUSION:
@@ -83,6 +84,16 @@ def _grade(exam: DuplexExam, side: Side) -> Iterator[Finding]:
             urgent=urgent,
             seen=exam.sheet.of(side).seen is not None,
         )
+
+
+def _ungraded_jets(exam: DuplexExam, graded: Sequence[Finding]) -> Iterator[Finding]:
+    """A severe stenosis's flow that no urgent grade stands for: in the bulb or the common carotid,
+    or in a picture that is yet to be labelled or settled."""
+    flagged = {each.place.side for each in graded if each.urgent}
+    sides = (side for side in Side if side not in flagged and not exam.results[side].overridden)
+    jets = {place: psv for side in sides for place, psv in exam.jets(side).items()}
+    for place, psv in jets.items():
+        yield Finding("high_velocity", f"{place}: flow of {psv:.0f} cm/s", urgent=True, seen=True)
 
 
 MODALITY = Duplex()

@@ -8,7 +8,7 @@ from sonocor.core.anatomy import PROTOCOL, SITES, Segment, Site, Vessel
 from sonocor.doppler.agreement import differences, differs
 from sonocor.doppler.duplex.pictures import Picture, overlap, same_values
 from sonocor.doppler.duplex.worksheet import Entry, Worksheet
-from sonocor.doppler.findings import STEEPEST_ANGLE_DEG
+from sonocor.doppler.findings import STEEPEST_ANGLE_DEG, highest_cm_s
 from sonocor.formats.structured_report import Measurement
 
 _STEEP = "the angle is over 60°"
@@ -46,6 +46,13 @@ class Reading:
     @property
     def trusted_psv_cm_s(self) -> float | None:
         return None if self.doubt else self.psv_cm_s
+
+    @property
+    def at_least_cm_s(self) -> float:
+        """The PSV, or where that is in doubt, the most that its picture shows."""
+        if self.picture and self.source is Source.TRACED and self.doubt:
+            return highest_cm_s(self.picture.study.state, self.picture.findings)
+        return self.psv_cm_s or 0
 
     @property
     def warnings(self) -> tuple[str, ...]:
