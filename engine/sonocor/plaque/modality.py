@@ -18,7 +18,7 @@ from sonocor.plaque.calibration import Calibration
 from sonocor.plaque.measures import Measures
 from sonocor.plaque.state import Plaque, PlaqueState, Wall
 from sonocor.plaque.survey import survey
-from sonocor.screen import read_screen
+from sonocor.screen import Screen, read_screen
 
 _SIZES = ("area_mm2", "length_mm", "thickness_mm")
 _MUCH_UNSEEN = 0.15
@@ -43,7 +43,7 @@ def analyse(
     calibration.check()
     progress(0.0, "Reading the picture")
     image.frame(frame or 0)
-    state = PlaqueState(calibration)
+    state = PlaqueState(calibration, screen=Screen(quarter_turns=image.quarter_turns))
     with suppress(InputError):  # a loop that is cut short is of use up to there
         state = replace(state, screen=read_screen(image))
     found = survey(image, calibration, state.screen, progress, frame)

@@ -20,6 +20,8 @@ LIT = 45
 
 _HIGHEST = {"cm/s": 800, "Hz": 50_000}
 """A higher label has lost its decimal point."""
+_SPECKLE_READ = 0.5
+"""Speckle is read as a figure too, but less surely than this."""
 _PAPER = 160
 _UNIT = rf"[\[(]?(?:{VELOCITY_UNIT}|(?P<hertz>kHz))[\])]?"
 _DASHES = r"[-+_~|:' ]*"
@@ -70,7 +72,8 @@ def ink_of(pixels: Pixels, lines: Sequence[Line] = ()) -> NDArray[np.int16]:
     """How far each pixel stands out from the screen's black, or from a print's white. Which it is
     shows best behind the figures, as a screenshot may have a viewer's white window round it."""
     channels = np.atleast_3d(pixels)
-    boxes = [label.line.box for label in labels_in(lines)] or [(0, 0, pixels.shape[1], len(pixels))]
+    figures = labels_in([line for line in lines if line.least_sure() > _SPECKLE_READ])
+    boxes = [label.line.box for label in figures] or [(0, 0, pixels.shape[1], len(pixels))]
     grounds = [
         np.median(channels[top:bottom:2, left:right:2]) for left, top, right, bottom in boxes
     ]

@@ -91,9 +91,11 @@ class SpectrumBox:
 @dataclass(frozen=True)
 class Screen:
     """`sort` is None for a sound, and for a picture that has not been read. `box` is the
-    spectrum as the picture's own labels and ticks give it."""
+    spectrum as the picture's own labels and ticks give it. `quarter_turns` are those of the image
+    that the study's marks lie on."""
 
     sort: Sort | None = None
     annotation: Annotation = Annotation()
     printed: Printed = Printed()
     box: SpectrumBox | None = None
+    quarter_turns: int = 0

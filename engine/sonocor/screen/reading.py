@@ -16,10 +16,11 @@ from sonocor.screen.annotation import annotation_in
 from sonocor.screen.axis import UNIT_ALONE
 from sonocor.screen.model import Screen, Sort
 from sonocor.screen.ocr import Line, read_lines
-from sonocor.screen.printed import printed_in
+from sonocor.screen.printed import SURE, printed_in
 from sonocor.screen.spectrum import find_spectrum, pulsates
 
 _PICTURES_KEPT = 256
+_FEWEST_LINES, _LEGIBLE_SHARE = 4, 0.2
 _LEAST_COLOUR = 0.0006
 """The share of a picture that colour flow, or its colour bar, covers."""
 _read: OrderedDict[bytes, list[Line]] = OrderedDict()
@@ -27,13 +28,33 @@ _lock = threading.Lock()
 
 
 def read_screen(image: Image) -> Screen:
-    """What the picture shows and says. Of a loop, the last frame is read."""
+    """What the picture shows and says. Of a loop, the last frame is read. One that is not
+    upright gives its words and printed values, but no box to trace."""
     pixels = last_frame(image)
+    stated = stated_sort(image)
+    upright = pixels if stated else _upright(pixels)
+    screen = _read_upright(image, upright, stated)
+    return screen if upright is pixels else replace(screen, box=None)
+
+
+def _upright(pixels: Pixels) -> Pixels:
+    """A photo may lie on its side with no tag to say so. Its words show which way is up."""
+
+    def legible(turned: Pixels) -> int:
+        return sum(len(line.text) > 2 and line.least_sure() > SURE for line in lines_of(turned))
+
+    lines, as_saved = len(lines_of(pixels)), legible(pixels)
+    if lines < _FEWEST_LINES or as_saved > _LEGIBLE_SHARE * lines:
+        return pixels
+    best = max((np.ascontiguousarray(np.rot90(pixels, k)) for k in (1, 2, 3)), key=legible)
+    return best if legible(best) > 2 * as_saved + 1 else pixels
+
+
+def _read_upright(image: Image, pixels: Pixels, stated: Sort | None) -> Screen:
     lines = lines_of(pixels)
     printed = printed_in(lines)
-    stated = stated_sort(image)
     box = find_spectrum(pixels, lines, printed) if stated in (None, Sort.SPECTRUM) else None
-    measured = printed.psv_cm_s or printed.unnamed_cm_s
+    measured = printed.psv_cm_s or printed.edv_cm_s or printed.tamax_cm_s or printed.unnamed_cm_s
     if stated is Sort.SPECTRUM or (stated is None and (box or measured or pulsates(pixels, lines))):
         sort = Sort.SPECTRUM
         if not (box or stated):
@@ -42,7 +63,7 @@ def read_screen(image: Image) -> Screen:
         printed = replace(printed, angle_deg=None, doubt="")
         sort = Sort.LOOP if image.frame_count > 1 else _still(pixels, stated)
     annotation = annotation_in(lines, Side(image.side) if image.side else None)
-    return Screen(sort, annotation, printed, box)
+    return Screen(sort, annotation, printed, box, image.quarter_turns)
 
 
 def stated_sort(image: Image) -> Sort | None:

@@ -191,3 +191,22 @@ def test_tags_that_the_pictures_own_labels_contradict_give_no_trace(demo, exam, 
     enlarged.save_as(tmp_path / "IM0015")
     (reading,) = exam(tmp_path / "IM0015")["readings"]
     assert (reading["psv_cm_s"], reading["traced_psv_cm_s"], reading["flags"]) == (334.4, None, [])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "grade"),
+    [
+        (lambda picture: picture.rotate(90, expand=True), "70% or more"),
+        (lambda picture: picture.rotate(180), "70% or more"),
+        (lambda picture: picture.crop((0, 250, 722, 600)), None),
+    ],
+    ids=["on its side", "upside down", "cropped to the bare spectrum"],
+)
+def test_a_spoiled_picture_of_the_stenosis_leaves_no_mild_grade(
+    demo, tmp_path, capsys, spoil, grade
+):
+    (folder := tmp_path / "saved").mkdir()
+    shutil.copy(demo / "IM0017", folder)
+    spoil(PIL.Image.fromarray(read_image(demo / "IM0015").frame())).save(folder / "jet.png")
+    assert not run(["exam", str(folder), "--json"])
+    assert json.loads(capsys.readouterr().out)["grades"]["left"] == grade

@@ -86,3 +86,4 @@ def test_a_loop_is_turned_upright_and_keeps_the_shape_of_its_pixels(tmp_path, de
     loop = read_image(tmp_path / "loop.mp4")
     np.testing.assert_array_equal(loop.frame() > 100, np.rot90(pixels, degrees // 90) > 100)
     assert loop.pixel_aspect == pytest.approx(aspect)
+    np.testing.assert_array_equal(loop.unturned().frame() > 100, pixels > 100)

@@ -1,8 +1,9 @@
 """An image or cine loop as every reader returns it, and the limits that they all keep."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -91,6 +92,7 @@ class Image:
     `frame_times_s` is when each frame starts, and is empty when the file does not say.
     `spacing_mm` is a pixel's width and height where the file gives one for the whole picture.
     `pixel_aspect` is a pixel's height over its width. `side` is "Left", "Right" or empty.
+    `quarter_turns` is how far a video's frames have been turned anticlockwise to stand upright.
     """
 
     origin: Origin
@@ -103,6 +105,7 @@ class Image:
     spacing_mm: tuple[float, float] | None = None
     pixel_aspect: float = 1.0
     side: str = ""
+    quarter_turns: int = 0
 
     def frame(self, index: int = 0) -> Pixels:
         """Grey (rows, columns) or RGB (rows, columns, 3), with any palette applied. Read-only."""
@@ -114,6 +117,19 @@ class Image:
     def grey(self, index: int = 0) -> Pixels:
         """A frame's brightness."""
         return to_grey(self.frame(index))
+
+    def unturned(self) -> "Image":
+        """The frames as the file codes them."""
+
+        @lru_cache(1)
+        def decode(index: int) -> Pixels:
+            return np.ascontiguousarray(np.rot90(self.decode(index), -self.quarter_turns))
+
+        height, width = decode(0).shape[:2]
+        aspect = 1 / self.pixel_aspect if self.quarter_turns % 2 else self.pixel_aspect
+        return replace(
+            self, width=width, height=height, decode=decode, pixel_aspect=aspect, quarter_turns=0
+        )
 
     def overruns(self, region: Region) -> bool:
         """Whether a region reaches past the picture, as it does once a picture is resized.

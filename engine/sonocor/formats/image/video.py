@@ -43,7 +43,10 @@ def read_video(path: Path) -> Image:
     origin = Origin(path, "Video", notes=tuple(notes))
     height, width = decode(0).shape[:2]
     aspect = video.pixel_aspect if video.quarter_turns % 2 == 0 else 1 / video.pixel_aspect
-    return Image(origin, width, height, count, decode, video.times_s[:count], pixel_aspect=aspect)
+    times_s, turns = video.times_s[:count], video.quarter_turns % 4
+    return Image(
+        origin, width, height, count, decode, times_s, pixel_aspect=aspect, quarter_turns=turns
+    )
 
 
 class _Video:
