@@ -69,7 +69,8 @@ class Findings:
         measures = mark.measures if isinstance(mark, Plaque) else None
         points = parts_of(mark)[0].points if mark else ()
         scale = scale_at(sketch.image, sketch.state.calibration, points)
-        notes = (*sketch.image.origin.notes, *(wording.notes(mark) if mark else ()))
+        notes = wording.image_notes(sketch.image, sketch.state)
+        notes += wording.notes(mark) if mark else ()
         if sketch.state.remark and not (measures or sketch.state.walls):
             notes += (sketch.state.remark,)
         self.notes.setText("\n".join(notes))

@@ -13,7 +13,7 @@ from sonocor.formats.image import Image
 from sonocor.formats.roi import Polygon
 from sonocor.plaque import follow_up, pictures, wording
 from sonocor.plaque.follow_up import Earlier
-from sonocor.plaque.state import Pairing, Plaque, PlaqueState
+from sonocor.plaque.state import Plaque, PlaqueState
 from sonocor_desktop.jobs import JobRunner
 from sonocor_desktop.plaque.tool import stroke
 from sonocor_desktop.widgets.form_dialog import FormDialog
@@ -67,10 +67,9 @@ class PairingDialog(FormDialog):
         self.form.addRow("&Earlier outline", self.earlier)
         self.form.addRow("&Both are in", self.view)
         self.body.addLayout(row(column(self._caption, self._then), column(caption, now)), 1)
-        pairings = [Pairing(each.study.id, each.plaque.name) for each in candidates]
-        self.earlier.setCurrentIndex(
-            pairings.index(plaque.pairing) if plaque.pairing in pairings else 0
-        )
+        for place, each in enumerate(candidates):
+            if plaque.pairing and plaque.pairing.is_with(each.study.id, each.plaque):
+                self.earlier.setCurrentIndex(place)
         self.earlier.currentIndexChanged.connect(self._show_earlier)
         self._show_earlier()
         self.resize(960, 620)

@@ -17,7 +17,7 @@ from sonocor.plaque.calibration import Calibration, distance_mm
 from sonocor.plaque.classify import classify
 from sonocor.plaque.measures import measure
 from sonocor.plaque.one_click import outline_at
-from sonocor.plaque.state import Calliper, Mark, Plaque, PlaqueState, Wall
+from sonocor.plaque.state import Calliper, Mark, Plaque, PlaqueState, Wall, key_of
 from sonocor.plaque.survey import Survey
 
 _NOUNS = {Plaque: "Plaque", Wall: "IMT", Calliper: "Distance"}
@@ -106,7 +106,11 @@ def _named(state: PlaqueState, mark: Mark) -> Mark:
     )
     bare = bool(mark.name) or mark.proposed
     names = (stem if n == 1 and bare else f"{stem} {n}" for n in count(1))
-    return relabel(mark, name=next(name for name in names if not state.named(name)))
+    mark = relabel(mark, name=next(name for name in names if not state.named(name)))
+    if not isinstance(mark, Plaque):
+        return mark
+    first_drawn = repr((mark.name, mark.roi.outline, [each.key for each in state.plaques]))
+    return replace(mark, key=key_of(first_drawn))
 
 
 def _replaces(image: Image, mark: Mark, old: Mark) -> bool:
@@ -133,6 +137,8 @@ def change(image: Image, name: str, mark: Mark, description: str) -> Edit[Plaque
             new = replace(mark, measures=was.measures, classification=was.classification)
         else:
             new = _judged(image, state.calibration, mark)
+        if isinstance(new, Plaque) and isinstance(was, Plaque) and new.name != name:
+            new = replace(new, key=was.known_as)
         return _holding(state, (new if old.name == name else old for old in state.marks))
 
     return Edit(description, apply)

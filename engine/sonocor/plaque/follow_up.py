@@ -30,9 +30,9 @@ def paired(plaque: Plaque, history: History) -> Earlier | None:
     if (pairing := plaque.pairing) is None:
         return None
     study = next((each for each in history.earlier("plaque") if each.id == pairing.study_id), None)
-    old = study.state.named(pairing.name) if study else None
-    if study and isinstance(old, Plaque) and _could_be(plaque, old, plaque.view):
-        return Earlier(study, old)
+    for old in study.state.plaques if study else ():
+        if study and pairing.is_with(study.id, old) and _could_be(plaque, old, plaque.view):
+            return Earlier(study, old)
     return None
 
 
@@ -48,7 +48,7 @@ def pair(name: str, earlier: Earlier | None, view: View | None = None) -> Edit[P
         if earlier:
             if view is None or not _could_be(plaque, earlier.plaque, view):
                 raise SonocorError("Only outlines of one side, in the same view, can be compared.")
-            pairing = Pairing(earlier.study.id, earlier.plaque.name)
+            pairing = Pairing(earlier.study.id, key=earlier.plaque.known_as)
             changed = replace(plaque, view=view, pairing=pairing)
         return replace(state, plaques=tuple(changed if p is plaque else p for p in state.plaques))
 

@@ -1,6 +1,7 @@
 """A plaque study: what the clinician marked, each with what it measures."""
 
 from dataclasses import dataclass, field
+from zlib import crc32
 
 from sonocor.core.anatomy import Vessel, View
 from sonocor.core.classification import Classification
@@ -15,15 +16,25 @@ VESSELS = tuple(vessel.heading for vessel in Vessel)
 
 @dataclass(frozen=True)
 class Pairing:
-    """The outline in an earlier study that a clinician has taken for the same plaque."""
+    """The outline in an earlier study that a clinician has taken for the same plaque.
+    It has the outline's `key`, or if it was stored without one, only its `name`."""
 
     study_id: str
-    name: str
+    name: str = ""
+    key: int = 0
+
+    def is_with(self, study_id: str, plaque: "Plaque") -> bool:
+        return (self.study_id, self.key or key_of(self.name)) == (study_id, plaque.known_as)
+
+
+def key_of(text: str) -> int:
+    return crc32(text.encode())
 
 
 @dataclass(frozen=True)
 class Plaque:
-    """`proposed` says that Sonocor drew it, and that no clinician has accepted it yet."""
+    """`proposed` says that Sonocor drew it, and that no clinician has accepted it yet. `key` is
+    what a later study's pairing knows it by, whatever it is called by then."""
 
     roi: Roi
     measures: Measures = field(default_factory=lambda: Measures(0))
@@ -31,6 +42,12 @@ class Plaque:
     proposed: bool = False
     view: View | None = None
     pairing: Pairing | None = None
+    key: int = 0
+
+    @property
+    def known_as(self) -> int:
+        """An outline that was stored without a key is known by its name."""
+        return self.key or key_of(self.name)
 
     @property
     def frame(self) -> int:

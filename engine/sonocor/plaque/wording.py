@@ -1,11 +1,20 @@
 """The measures in words, the same in the window, the report and the terminal."""
 
+from sonocor.formats.image import Image
 from sonocor.plaque.measures import Measures
 from sonocor.plaque.state import Calliper, Mark, Plaque, PlaqueState, Wall
 
 Facts = tuple[tuple[str, str], ...]
 
 UNKNOWN = "–"
+UNPAIRED = (
+    "Not compared: the earlier outline that this was paired with is no longer there, or is now on "
+    "another side or in another view."
+)
+_STAND_IN_SCALE = (
+    "These sizes rest on a pixel spacing that converters write when they know none, and may be "
+    "many times too large. Set the scale from the ruler."
+)
 TYPES = {
     1: "uniformly echolucent",
     2: "mainly echolucent",
@@ -61,6 +70,17 @@ def unaccepted(state: PlaqueState) -> str:
     said = [f"IMT {headline(wall)}" for wall in state.proposed_walls if wall.thickness]
     said += [f"a plaque {size(plaque)}" for plaque in state.proposed_plaques]
     return f"Proposed by Sonocor, and not accepted by a clinician: {'; '.join(said) or 'a wall'}."
+
+
+def image_notes(image: Image, state: PlaqueState) -> tuple[str, ...]:
+    """The reader's notes. Stored marks keep their sizes even if the file's scale is not trusted."""
+    scales = (state.calibration.mm_per_px, image.spacing_mm, *(r.mm_per_px for r in image.regions))
+    sizes = (
+        *(plaque.measures.mm_per_px for plaque in (*state.plaques, *state.proposed_plaques)),
+        *(wall.thickness for wall in (*state.walls, *state.proposed_walls)),
+        *(calliper.length_mm for calliper in state.callipers),
+    )
+    return *image.origin.notes, *[_STAND_IN_SCALE] * (any(sizes) and not any(scales))
 
 
 def wall_warnings(state: PlaqueState) -> list[str]:

@@ -59,11 +59,13 @@ WALL_METHOD = Paragraph(
 
 
 def section(source: Image, state: PlaqueState, history: History) -> Section:
-    blocks: list[Block] = [Notice(note) for note in source.origin.notes]
+    blocks: list[Block] = [Notice(note) for note in wording.image_notes(source, state)]
     for plaque in state.plaques:
         blocks += _plaque(source, state, plaque)
         if earlier := paired(plaque, history):
             blocks += _comparison(source, state, plaque, earlier)
+        elif plaque.pairing:
+            blocks.append(Notice(wording.UNPAIRED))
     blocks += _other_marks(source, state)
     blocks += _proposals(source, state)
     blocks.append(Conclusion())
@@ -87,7 +89,8 @@ def _plaque(image: Image, state: PlaqueState, plaque: Plaque) -> Iterator[Block]
     yield Columns(((whole,), (figures.close_up(image, plaque, reading, title),)))
     facts = wording.details(measures)
     if measures.mm_per_px:
-        note = scale_at(image, state.calibration, plaque.roi.outline).note
+        scale = scale_at(image, state.calibration, plaque.roi.outline)
+        note = scale.note if scale.mm_per_px else "as it was when measured"
         facts += (("Scale", f"{wording.pixel_size(measures.mm_per_px)}, {note}"),)
     if (answer := plaque.classification) and not answer.simulated:
         facts += (("Classifier", str(answer)),)

@@ -17,7 +17,7 @@ from sonocor.formats.roi import Roi, rectangle
 from sonocor.plaque import edits, follow_up
 from sonocor.plaque.calibration import Calibration, GreyReferences
 from sonocor.plaque.modality import MODALITY
-from sonocor.plaque.state import Calliper, Plaque, PlaqueState, Wall
+from sonocor.plaque.state import Calliper, Pairing, Plaque, PlaqueState, Wall
 from sonocor.report.compose import report_pdf
 from sonocor.study.study import Study
 from support.pdf_text import page_texts
@@ -155,6 +155,30 @@ def test_a_pairing_outlives_a_redrawing_but_not_a_change_of_view():
     (mine,) = edits.change(IMAGE, mine.name, redrawn, "").apply(state).plaques
     assert follow_up.paired(mine, history)
     assert follow_up.paired(replace(mine, view=View.TRANSVERSE), history) is None
+
+
+@pytest.mark.parametrize("stored_by_name", [False, True])
+def test_a_pairing_follows_its_outline_and_not_its_name(stored_by_name):
+    then = state_of(plaque(80))
+    now = paired_with(state_of(plaque()), Visits(then))
+    if stored_by_name:
+        then = replace(then, plaques=(replace(then.plaques[0], key=0),))
+        pairing = Pairing(now.plaques[0].pairing.study_id, "Plaque 1")
+        now = replace(now, plaques=(replace(now.plaques[0], pairing=pairing),))
+    another = edits.add(IMAGE, plaque(30))
+    renaming = edits.change(IMAGE, "Plaque 1", edits.relabel(then.plaques[0], name="Ulcer"), "")
+    renamed = another.apply(renaming.apply(then))
+    assert follow_up.paired(now.plaques[0], Visits(renamed)).plaque.name == "Ulcer"
+    replaced = another.apply(edits.remove("Plaque 1").apply(then))
+    assert "Not compared: the earlier outline" in report_text(now, Visits(replaced))
+
+
+def test_sizes_stored_on_a_converter_s_scale_are_kept_and_doubted():
+    state = edits.add(picture(PIXELS, 1.0), plaque()).apply(NORMALISED)
+    text = " ".join(page_texts(report_pdf([Study.of("plaque", picture(PIXELS, None), state)])))
+    assert "3000.0" in text
+    assert "many times too large" in text
+    assert "too large" not in report_text(state_of(plaque()))
 
 
 def test_the_report_survives_a_lost_earlier_image_and_an_empty_study():
