@@ -171,7 +171,8 @@ def _listing(rows: Sequence[Row[Any]], statuses: dict[str, str], ready: bool) ->
         status = SIGNED if found == {SIGNED} else DRAFT
     if ready and status in (UNREVIEWED, DRAFT):
         status = READY
-    urgent = any(row.urgent for row in shown)
+    deciding = shown[:1] if shown[0].kind == WORKSHEET else shown
+    urgent = any(row.urgent for row in deciding)
     opens = (rows[0].id if rows else None for rows in (kept, binned))
     values = (_name(shown), status, urgent, urgent and status != SIGNED, *opens)
     return dict(zip(_LISTED, values, strict=True))

@@ -104,9 +104,11 @@ class Worklist:
             return [finding_of(row) for row in db.execute(query).mappings()]
 
     def urgent(self, exam_id: str) -> tuple[str, ...]:
-        """The names of an exam's urgent findings."""
+        """The names of an exam's urgent findings. A worksheet decides for all of its exam."""
         query = select(findings.c.name).join(studies).distinct().order_by(findings.c.name)
         query = query.where(studies.c.exam == exam_id, ~studies.c.binned, findings.c.urgent)
+        if sheet := self.worksheet(exam_id):
+            query = query.where(studies.c.id == sheet)
         with self.database.reading() as db:
             return tuple(db.scalars(query))
 
