@@ -90,7 +90,7 @@ class Controls:
 
     def _tool(self, target: QAction | QMenu, text: str) -> QToolButton:
         widget = tool_button(target, text)
-        self._stage.tools.addWidget(widget)
+        self._stage.tools.left.addWidget(widget)
         return widget
 
     def _go(self, menu: QMenu) -> None:
@@ -233,9 +233,8 @@ class Controls:
         strip = strips_menu(menu.addMenu("S&trips"), self.actions, parts, self._do)
         self._context.addActions([strip, entry])
         self._tool(strip, "Add strip")
-        self._stage.tools.addStretch(1)
         for each in self._look.buttons:
-            self._stage.tools.addWidget(each)
+            self._stage.tools.right.addWidget(each)
         self._add(menu, "Event criteria…", lambda: parts.side.method.edit_criteria(), (), analysed)
         again = menu.addMenu("Analyse again &with")
         for name, model in METHODS.items():

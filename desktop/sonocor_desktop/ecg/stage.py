@@ -14,6 +14,7 @@ from sonocor_desktop.ecg.plots import Histogram, Lorenz
 from sonocor_desktop.ecg.strip_pages import StripsPage, TopicPage
 from sonocor_desktop.ecg.trace import Trace
 from sonocor_desktop.ecg.trends import Overview, RateTrend, WaveTrends
+from sonocor_desktop.widgets.folding_bar import FoldingBar
 from sonocor_desktop.widgets.panels import STRETCH, column, frame, row
 
 _NO_TAB_CHOSEN = "QTabBar::tab:selected { border-color: transparent; }"
@@ -58,11 +59,10 @@ class Stage(QWidget):
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for name in self.views:
             self.tabs.addTab(name)
-        self.bar, self.tools = row(self.tabs, STRETCH, spacing=2), row(margin=3, spacing=1)
+        self.bar, self.tools = row(self.tabs, STRETCH, spacing=2), FoldingBar(margin=3, spacing=1)
         self.bar.setContentsMargins(4, 0, 4, 0)
-        tools = frame(self.tools, "bar")
-        tools.setStyleSheet("QToolButton { padding: 4px; }")
-        lower = column(tools, self.offer, self.trace, spacing=0)
+        self.tools.setStyleSheet("QToolButton { padding: 4px; }")
+        lower = column(self.tools, self.offer, self.trace, spacing=0)
         lower.setStretch(2, 1)
         self._splitter.addWidget(frame(lower))
         self._splitter.setSizes([1080, 920])
