@@ -65,7 +65,8 @@ class Controls(QFrame):
         slider.setRange(low, high)
         slider.setSingleStep(2)
         slider.setAccessibleName(name)
-        slider.setFixedWidth(110)
+        slider.setMinimumWidth(50)
+        slider.setMaximumWidth(110)
         slider.valueChanged.connect(lambda: self._slid(slider))
         slider.sliderReleased.connect(lambda: self._slid(slider))
         return slider

@@ -17,7 +17,7 @@ class DiagramView(QWidget):
         self.shapes: list[Shape] = []
         self.labels: list[Label] = []
         self.setAccessibleName("Vessel diagram")
-        self.setMinimumSize(290, 290)
+        self.setMinimumSize(290, 190)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def show_diagram(self, shapes: list[Shape], labels: list[Label]) -> None:
