@@ -77,7 +77,12 @@ class Reader:
         if not original.entry:
             return None
         path = self.originals.verified_path(entry.id, original)
-        return read_again(entry.kind, path, original.options)
+        source = read_again(entry.kind, path, original.options)
+        # Marks that were stored on a video's frames as it codes them stay on those.
+        turned = getattr(source, "quarter_turns", 0) and entry.status != WAITING
+        if turned and not self.state(entry).screen.quarter_turns:
+            return source.unturned()
+        return source
 
     def state(self, entry: Entry) -> Any:
         """The last few are kept, since a screen reads those that it quotes at each change."""
