@@ -26,6 +26,7 @@ from sonocor.study.settings import Letterhead
 from sonocor.study.study import Study
 from support import long_ecg
 from support.known_ecg import FS, known, state_of
+from support.resting import patient
 
 MM = 25.4 / 72
 
@@ -157,6 +158,15 @@ def test_the_first_page_has_the_exam_and_the_last_holter_beside_this_one():
     assert "01 Jun 2025 is unsigned" in repr(section)
     clinic._earlier = [replace(each, signed=True) for each in clinic._earlier]
     assert not re.search("unsigned|unconfirmed", repr(holter_section(*now, clinic)))
+
+
+def test_a_childs_holter_says_if_the_limits_are_an_adults():
+    recording, state = known("N" * 400, 1.0)
+    own = replace(state, criteria=replace(state.criteria, bradycardia_bpm=80))
+    assert [
+        "an adult's limits" in repr(holter_section(recording, each, patient(age)))
+        for each, age in [(state, 2), (own, 2), (state, 40)]
+    ] == [True, False, False]
 
 
 def test_a_strip_of_a_channel_that_is_no_longer_read_shows_the_usual_leads():

@@ -15,9 +15,11 @@ from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.resting.amplitudes import Amplitudes
 from sonocor.ecg.resting.codes import Code
 from sonocor.ecg.resting.measurements import Measurements, prevails
+from sonocor.ecg.resting.reversal import spoilt_by_swap
 from sonocor.ecg.resting.state import Resting
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import PACED, EcgState
+from sonocor.formats.recorder import Recorder
 
 ADULT_YEARS = 18
 WIDE_QRS_MS = 120
@@ -26,7 +28,6 @@ FEWEST_PACED = 2
 _ALIKE = 0.5
 """Between two shapes, of which those 1 apart are wholly unlike."""
 _DAYS_A_YEAR = 365.2425
-_SPOILT_BY_SWAP = ("I", "aVL", "aVR")
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,10 @@ class Subject:
     sex: str = ""
 
     @classmethod
-    def of(cls, resting: Resting, history: History) -> "Subject":
+    def of(cls, recorder: Recorder, history: History) -> "Subject":
         """The age on the day of the ECG, or else the age that the file states."""
         born, day, sex = history.patient.birth_date, history.day, history.patient.sex
-        age_years = resting.recorder.age_years
+        age_years = recorder.age_years
         if born and day and born <= day:
             age_years = round((day - born).days / _DAYS_A_YEAR, 2)
         elif born and age_years is None and born <= (today := born.today()):
@@ -88,9 +89,10 @@ class Evidence:
 
     @cached_property
     def leads(self) -> dict[str, Amplitudes]:
-        """Those that criteria may use. With swapped arms, the inferior leads are still inferior."""
-        spoilt = _SPOILT_BY_SWAP if self.measured.swapped else ()
-        return {name: lead for name, lead in self.measured.leads.items() if name not in spoilt}
+        """Those that criteria may use."""
+        leads = self.measured.leads
+        spoilt = spoilt_by_swap(leads) if self.measured.swapped else ()
+        return {name: lead for name, lead in leads.items() if name not in spoilt}
 
     @property
     def probabilities(self) -> dict[str, float]:

@@ -70,7 +70,7 @@ class Reading:
 def read(state: EcgState, history: History) -> Reading:
     """The state must have been measured."""
     assert state.resting is not None
-    return _read(state, Subject.of(state.resting, history))
+    return _read(state, Subject.of(state.resting.recorder, history))
 
 
 @lru_cache(maxsize=8)

@@ -8,6 +8,7 @@ from sonocor.ecg.resting.state import Resting
 _UNLIKE_V6 = -0.35
 _UNLIKE_V6_WITHOUT_P = -0.75
 _LEAST_P_MV = 0.02
+_ARMS, _INFERIOR = ("I", "aVL", "aVR"), ("II", "III", "aVF")
 
 
 def arms_swapped(resting: Resting, leads: dict[str, Amplitudes]) -> str:
@@ -33,3 +34,11 @@ def arms_swapped(resting: Resting, leads: dict[str, Amplitudes]) -> str:
     ):
         return f"Lead I is negative, and {mirrored}"
     return ""
+
+
+def spoilt_by_swap(leads: dict[str, Amplitudes]) -> tuple[str, ...]:
+    """With swapped arms, the inferior leads are still inferior. But the right arm swapped with the
+    left leg can look the same in lead I, and turns all of lead II upside down."""
+    ii = leads.get("II")
+    upside_down = ii is not None and ii.p <= -_LEAST_P_MV and ii.net < 0 and ii.t < 0
+    return _ARMS + _INFERIOR * upside_down

@@ -168,7 +168,7 @@ def method_text(resting: Resting) -> str:
 def criteria_text(subject: Subject) -> str:
     """The limits that were in force for this patient."""
     if subject.is_child:
-        slowest, fastest = rhythm.CHILD_EXTREME_BPM
+        slowest, fastest = rhythm.extreme_bpm(subject)
         return (
             f"The patient is a child, so only rhythm is judged. Urgent: a rate under {slowest} or "
             f"over {fastest}/min, and QTcF from {repolarisation.URGENT_QTC_MS} ms."

@@ -11,7 +11,8 @@ from sonocor.ecg.claims.strips import printed
 from sonocor.ecg.claims.underlying import underlying
 from sonocor.ecg.clock import Clock
 from sonocor.ecg.findings import findings
-from sonocor.ecg.state import SHORT_S, EcgState
+from sonocor.ecg.resting.evidence import Subject
+from sonocor.ecg.state import SHORT_S, Criteria, EcgState
 from sonocor.ecg.wording import UNKNOWN, count, unconfirmed
 from sonocor.formats.recording import Recording
 from sonocor.report.blocks import (
@@ -70,6 +71,9 @@ def _first_page(
     )
     if source.origin.notes:
         yield Notice(" ".join(source.origin.notes))
+    is_child = Subject.of(source.recorder, history).is_child
+    if is_child and _rates(state.criteria) == _rates(Criteria()):
+        yield Notice("The patient is a child, and was judged by an adult's limits of heart rate.")
     yield Tiles(tuple(facts.headlines(state)))
     yield Conclusion()
     if then := comparison.previous(history):
@@ -79,6 +83,10 @@ def _first_page(
             yield Paragraph(unconfirmed(then), small=True)
     yield Heading("Trend")
     yield charts.rate_trend(found, state.diary)
+
+
+def _rates(criteria: Criteria) -> tuple[float, float]:
+    return criteria.bradycardia_bpm, criteria.tachycardia_bpm
 
 
 def _details(history: History, clock: Clock) -> Details:

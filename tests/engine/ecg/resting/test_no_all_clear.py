@@ -39,6 +39,19 @@ def test_an_earlier_ecg_that_no_one_signed_is_not_quoted_as_a_finding():
     assert "02 Jan 2025 is unsigned" in changes(reading, reading, signed=False)
 
 
+@pytest.mark.parametrize(("age", "bpm", "urgent"), [(0, 70, True), (3, 52, True), (14, 52, False)])
+def test_the_younger_the_child_the_sooner_a_slow_rate_is_urgent(age, bpm, urgent):
+    assert ("extreme_bradycardia" in codes(reading_of(phantom(bpm), patient(age)))) == urgent
+
+
+def test_an_arm_swapped_with_a_leg_gives_no_inferior_finding(data):
+    ecg = only(read_ecg(data / "resting" / "ludb" / "175.hea"), *phantom().leads)
+    i, ii, *chest = ecg.read()
+    reading = reading_of(changed(ecg, np.array([i - ii, -ii, *chest])))
+    assert codes(reading) == ["limb_lead_reversal", "sinus"]
+    assert "II, III, aVL, aVF" in wording.not_assessed(reading)
+
+
 def test_beats_just_like_the_paced_ones_are_not_read_as_the_hearts_own(data):
     """Its cardiologists call it paced throughout, and only half of its spikes can be seen."""
     reading = reading_of(read_ecg(data / "resting" / "ludb" / "90.hea"))

@@ -10,7 +10,15 @@ from sonocor.ecg.episodes import Episode
 from sonocor.ecg.findings import findings
 from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.resting.codes import Code
-from sonocor.ecg.resting.evidence import FEWEST_PACED, Evidence, Statement, say, signed
+from sonocor.ecg.resting.evidence import (
+    ADULT_YEARS,
+    FEWEST_PACED,
+    Evidence,
+    Statement,
+    Subject,
+    say,
+    signed,
+)
 from sonocor.ecg.resting.measurements import prevails
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import PACED
@@ -18,7 +26,6 @@ from sonocor.ecg.wording import count, episode_size, episode_title
 
 BRADYCARDIA_BPM, TACHYCARDIA_BPM = 60, 100
 EXTREME_BPM = (40, 150)
-CHILD_EXTREME_BPM = (45, 220)
 WIDE_TACHYCARDIA_BPM = 120
 
 PREVAILING = frozenset({
@@ -28,6 +35,8 @@ PREVAILING = frozenset({
 })  # fmt: skip
 """None of these is ruled out where the rhythm is not determined."""
 
+_CHILD_SLOWEST_BPM, _CHILD_FASTEST_BPM = ((1, 80), (6, 60), (ADULT_YEARS, 45)), 220
+"""The slowest goes by the age in years that the child is under."""
 _SINUS_P_DEG = (-30, 120)
 _PASSING_FAST_BPM, _PASSING_CHANGE = 130, 0.15
 _REGULAR = 0.1
@@ -100,8 +109,16 @@ def _episodes(seen: Evidence) -> Iterator[Statement]:
         yield replace(statement, urgent=worst.urgent, episodes=tuple(episodes))
 
 
+def extreme_bpm(subject: Subject) -> tuple[int, int]:
+    """The rates beyond which it is urgent."""
+    for under_years, slowest in _CHILD_SLOWEST_BPM:
+        if subject.age_years is not None and subject.age_years < under_years:
+            return slowest, _CHILD_FASTEST_BPM
+    return EXTREME_BPM
+
+
 def _rate(seen: Evidence, rate: int) -> Iterator[Statement]:
-    slowest, fastest = CHILD_EXTREME_BPM if seen.subject.is_child else EXTREME_BPM
+    slowest, fastest = extreme_bpm(seen.subject)
     if rate < slowest:
         yield say(Code.EXTREME_BRADYCARDIA, f"{rate}/min, under {slowest}")
     if rate > fastest:
@@ -116,7 +133,7 @@ def _passing_rates(seen: Evidence, rate: int) -> Iterator[Statement]:
     slowest, fastest = beats.slowest, beats.fastest
     if beats.rate_intervals == 1 or slowest is None or fastest is None:
         return
-    too_fast = CHILD_EXTREME_BPM[1] if seen.subject.is_child else _PASSING_FAST_BPM
+    too_fast = _CHILD_FASTEST_BPM if seen.subject.is_child else _PASSING_FAST_BPM
     for code, word, extreme, beyond in (
         (Code.SLOWING, "Slows", slowest, slowest.bpm < criteria.bradycardia_bpm),
         (Code.SPEEDING, "Speeds", fastest, fastest.bpm > too_fast),
