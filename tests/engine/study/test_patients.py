@@ -5,8 +5,10 @@ import pytest
 
 from sonocor.core.errors import SonocorError
 from sonocor.core.origin import Identity
+from sonocor.formats.ecg import read_ecg
 from sonocor.study.patients import PatientIdTaken, PatientInDoubt, differences
-from support import clinic
+from sonocor.study.study import Study
+from support import clinic, formats_files
 
 TURKISH = Identity("IŞIK Çağrı", "T_100%", date(1961, 2, 1))
 
@@ -154,3 +156,12 @@ def test_search_finds_what_reading_every_name_would(store, monkeypatch, few):
         held = {each: f"{each.identity.name} {each.identity.patient_id}".lower() for each in people}
         expected = {each for each in people if all(word in held[each] for word in text.split())}
         assert set(store.patients.search(text)) == expected
+
+
+def test_a_file_on_its_way_in_does_not_undo_a_correction(store, tmp_path):
+    chosen = store.patients.add(Identity("Ada Example", "P-17"))
+    corrected = Identity("Ada Exemplar", "P-71")
+    store.patients.update(chosen.key, corrected)
+    source = read_ecg(formats_files.edf(tmp_path))
+    store.add(Study.of("ecg", source, None), patient=chosen)
+    assert store.patients.get(chosen.key).identity == corrected

@@ -145,6 +145,7 @@ def matching(
 
 def complete(database: Database, db: Connection, patient: Patient, named: Identity) -> None:
     """Fill in what a patient's details lack from a file with their ID, until one is signed for."""
+    patient = patient_by_key(db, patient.key)  # they may have been corrected since they were chosen
     fuller = completed(patient.identity, named)
     same_id = named.has_id and patient.identity.has_id and not differences(named, patient.identity)
     if same_id and fuller != patient.identity:
