@@ -122,7 +122,17 @@ def refuse_newer(version: int) -> None:
 
 
 def replace_record(source: Connection, target: Connection) -> None:
-    """Put all of one database's record in the place of another's, within their transactions."""
+    """Put all of one database's record in the place of another's, within their transactions.
+
+    A server goes on counting its keys, since another desk may still hold a patient who has gone.
+    """
+    on_server = target.dialect.name == "postgresql"
+    counters = {
+        table: func.pg_get_serial_sequence(table.name, "key")
+        for table in schema.RECORD
+        if on_server and "key" in table.c
+    }
+    reached = {table: target.scalar(select(func.nextval(each))) for table, each in counters.items()}
     schema.metadata.drop_all(target, schema.RECORD)
     schema.create(target)
     for table in schema.RECORD:
@@ -130,6 +140,6 @@ def replace_record(source: Connection, target: Connection) -> None:
         rows = source.execute(select(table).execution_options(stream_results=True)).mappings()
         for some in rows.partitions(_BLOB_ROWS if large else _PLAIN_ROWS):
             target.execute(table.insert(), [dict(row) for row in some])
-        if "key" in table.c and target.dialect.name == "postgresql":
-            counter = func.pg_get_serial_sequence(table.name, "key")
-            target.execute(select(func.setval(counter, func.max(table.c["key"]))))
+    for table, counter in counters.items():
+        highest = func.greatest(func.max(table.c["key"]), reached[table])
+        target.execute(select(func.setval(counter, highest)))

@@ -9,6 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from sonocor.core.errors import Cancelled, Conflict, InputError, PassphraseNeeded, StoreError
+from sonocor.core.origin import Identity
+from sonocor.exchange.arrivals import Request
+from sonocor.exchange.intake import take_in
 from sonocor.study.store import Store
 from sonocor.study.store.backup import DamagedOriginals, back_up
 from sonocor.study.store.checking import check
@@ -224,3 +227,14 @@ def test_a_save_during_a_servers_restore_is_not_acknowledged_and_then_lost(edito
     with ThreadPoolExecutor(1) as desk:
         restore(backup, progress=save_at_another_desk)
     assert isinstance(saves[0].exception(), Conflict)
+
+
+@pytest.mark.parametrize("address", ["postgresql"], indirect=True)
+def test_a_patient_whom_a_restore_removed_is_never_taken_for_a_later_one(store, backup, tmp_path):
+    chosen_at_another_desk = store.patients.add(clinic.OTHER)
+    restore(backup)
+    newcomer = store.patients.add(Identity("Third Patient", "T-3"))
+    request = Request(clinic.picture(tmp_path / "late.png", 5), patient=chosen_at_another_desk)
+    *_, outcome = take_in(store, [request])
+    assert store.worklist.of_patient(newcomer.key) == []
+    assert "no longer" in str(outcome.error)
