@@ -110,10 +110,6 @@ class Modality(ABC, Generic[Source, State]):
     def title(self, source: Source, state: State) -> str:
         """What a clinician would call a new study: "Holter, 24 h", and not its file's name."""
 
-    def measurements(self, state: State) -> Sequence[Finding]:
-        """The findings that belong in trends and spreadsheets."""
-        return [each for each in self.findings(state, History()) if each.is_measurement]
-
     def models(self, state: State) -> Sequence[str]:
         """Name and version of each model behind the state."""
         return ()

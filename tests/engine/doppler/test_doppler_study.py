@@ -22,6 +22,7 @@ from sonocor.study import codec
 from support.carotid import ECA, ICA, printed
 from support.doppler_phantom import phantom
 from support.doppler_pictures import screen, spectral_dicom
+from support.measured import measurements_of
 from support.pdf_text import page_texts
 from support.screenshots import shot
 
@@ -98,7 +99,7 @@ def test_a_state_is_stored_whole_and_reports_its_psv_with_its_site(state):
     encoded = codec.encode(state)
     again = codec.decode(encoded.document, DopplerState, encoded.arrays.__getitem__)
     assert again.beats == state.beats
-    psv = next(m for m in MODALITY.measurements(again) if m.code == "psv_cm_s")
+    psv = next(m for m in measurements_of(MODALITY, again) if m.code == "psv_cm_s")
     assert (psv.place.site, psv.unit, psv.value) == ("Left ICA", "cm/s", pytest.approx(100, abs=3))
 
 

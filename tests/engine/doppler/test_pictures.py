@@ -16,6 +16,7 @@ from sonocor.doppler.modality import MODALITY, analyse
 from sonocor.doppler.state import DopplerState
 from sonocor.screen.model import SpectrumBox
 from support.doppler_pictures import STRIP, marked_in_white, screen, spectral_dicom
+from support.measured import measurements_of
 from support.plaque_files import picture as as_image
 
 
@@ -95,7 +96,7 @@ def test_a_screenshot_is_measured_once_it_is_marked(tmp_path, name, negative):
     pixels = screen(overlays=not negative)
     Image.fromarray(255 - pixels if negative else pixels).save(tmp_path / name)
     image, state = opened(tmp_path / name)
-    assert not MODALITY.measurements(state)
+    assert not measurements_of(MODALITY, state)
     strip = picture.marked_strip(image, (40, 250, 720, 560), 500, (375, 100), (100, 500, 3))
     assert_measures(edits.mark_strip(image, strip, None).apply(state))
     with pytest.raises(SonocorError, match="check its scale"):

@@ -19,6 +19,7 @@ from sonocor.ecg.result import BeatClass, Span
 from sonocor.ecg.state import Criteria, EcgState
 from sonocor.formats.ecg import read_ecg
 from support.known_ecg import analysis_of, known, reference_beats, state_of
+from support.measured import measurements_of
 
 
 def episodes(state, kind):
@@ -123,7 +124,7 @@ def test_ten_seconds_of_af_withhold_s_and_hrv():
     recording, state = known("NSNNSNNNSNNN", af=[(0, 10.1)])
     result = MODALITY.summary(recording, state)
     assert (result["s_burden_pct"], result["hrv"], result["af_burden_pct"]) == (None, None, 100)
-    assert "s_beats" not in {each.code for each in MODALITY.measurements(state)}
+    assert "s_beats" not in {each.code for each in measurements_of(MODALITY, state)}
     assert "No supraventricular" not in summary.draft(state)
 
 
@@ -142,7 +143,7 @@ def test_too_few_beats_are_said_to_be_so(pattern, words):
 
 @pytest.mark.parametrize(("cycles", "burdens"), [(3, {}), (100, {"v": 25, "s": 0, "af": 0})])
 def test_only_a_holter_gives_burdens_to_the_patients_history(cycles, burdens):
-    measured = MODALITY.measurements(state_of("NNNV" * cycles))
+    measured = measurements_of(MODALITY, state_of("NNNV" * cycles))
     assert {m.code.split("_")[0]: m.value for m in measured if "burden" in m.code} == burdens
 
 

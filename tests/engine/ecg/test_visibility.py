@@ -15,6 +15,7 @@ from sonocor.ecg.result import BeatClass, Span, WaveTrend
 from sonocor.formats.recording import EventMark
 from sonocor.report.ecg import charts, tables
 from support.known_ecg import FS, known, state_of
+from support.measured import measurements_of
 
 PLAIN = state_of("N" * 4000, 1.0)
 BLIND = {
@@ -71,7 +72,9 @@ def test_a_holter_that_is_mostly_unreadable_denies_no_rhythm(case):
     (_, state), _ = BLIND[case]
     assert {fact.value for fact in facts.facts(state)["Rhythm"]} == {"Cannot be assessed"}
     assert comparison.then_and_now(state, PLAIN)["Longest pause"] == ("Not assessed", "None")
-    assert not {"pauses", "af_burden_pct"} & {each.code for each in MODALITY.measurements(state)}
+    assert not {"pauses", "af_burden_pct"} & {
+        each.code for each in measurements_of(MODALITY, state)
+    }
     assert ("Pauses", "–", "not assessed") in facts.headlines(state)
     assert "No pause" not in summary.draft(state)
     assert "any arrhythmia that is not reported" in small_print.not_assessed(state)

@@ -20,6 +20,7 @@ from sonocor.plaque.modality import MODALITY
 from sonocor.plaque.state import Calliper, Pairing, Plaque, PlaqueState, Wall
 from sonocor.report.compose import report_pdf
 from sonocor.study.study import Study
+from support.measured import measurements_of
 from support.pdf_text import page_texts
 from support.plaque_files import picture, write_dicom
 
@@ -121,7 +122,7 @@ def test_a_simulated_model_stays_out_of_a_patient_s_report():
 
 def test_trends_are_kept_by_site():
     state = state_of(plaque(side="Left", vessel="ICA"), plaque(50, side="Left", vessel="ICA"))
-    trends = {(m.code, m.place.site): m.value for m in MODALITY.measurements(state)}
+    trends = {(m.code, m.place.site): m.value for m in measurements_of(MODALITY, state)}
     assert trends["gsm", "Left ICA"] == 60
     assert trends["area_mm2", "Left ICA"] == pytest.approx(30)
     assert trends["area_mm2", "Left ICA Plaque 2"] == pytest.approx(15)
