@@ -4,7 +4,7 @@ import gc
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -30,6 +30,7 @@ class Job:
     share: float = 0.0
     step: str = ""
     stop: threading.Event = field(default_factory=threading.Event)
+    future: Future[None] = field(init=False)
 
     def cancel(self) -> None:
         """The work stops at its next report of progress, and its result is dropped."""
@@ -91,7 +92,7 @@ class JobRunner(QObject):
                 other.cancel()
         job = Job(title, done, failed, ended, owner, key)
         self.running.append(job)
-        self._pool.submit(self._run, job, work)
+        job.future = self._pool.submit(self._run, job, work)
         self.changed.emit()
         return job
 
@@ -100,6 +101,14 @@ class JobRunner(QObject):
         for job in self.running:
             if owner is None or job.owner is owner:
                 job.cancel()
+
+    def stop_all(self, title: str, then: Callable[[], object]) -> None:
+        """Cancel every job, and call `then` once none of them is at work."""
+        self.cancel_all()
+        if futures := [job.future for job in self.running]:
+            self.start(title, lambda _: wait(futures), ended=then)
+        else:
+            then()
 
     def shut_down(self) -> None:
         self.cancel_all()

@@ -242,16 +242,23 @@ class Desk(QMainWindow):
             self.warn(f"Wait for the work in progress to end, or cancel it, before {doing}.")
         return not busy
 
-    def let_store_go(self) -> None:
-        """Close the store, once its studies are closed."""
-        if self.has_store:
-            self.has_store = False
-            if self.store.address:
-                with suppress(SonocorError), self.store.saves.without_waiting():
-                    self.store.holds.hold(None)
-            self.store.close()
-            self.screen_changed.emit()
-            self.store_changed.emit()
+    def let_store_go(self, then: Callable[[], object] = lambda: None) -> None:
+        """Close the store, once its studies are closed. A job that went on would hold it open."""
+        if not self.has_store:
+            then()
+            return
+
+        def close() -> None:
+            if store.address:
+                with suppress(SonocorError), store.saves.without_waiting():
+                    store.holds.hold(None)
+            store.close()
+            then()
+
+        store, self.has_store = self.store, False
+        self.screen_changed.emit()
+        self.store_changed.emit()
+        self.jobs.stop_all("Closing the store", close)
 
     def look_up(self, study_id: str) -> None:
         """Read the entry and patient of the study in front again."""

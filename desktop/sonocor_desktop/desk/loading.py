@@ -3,6 +3,7 @@
 import importlib
 import threading
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 from sonocor.core.progress import Progress
@@ -35,7 +36,9 @@ def in_turn(load: Callable[[], T]) -> T:
         return load()
 
 
+@cache
 def workspace_class(kind: str) -> Callable[[Host, Any], Workspace[Any, Any]]:
+    """Call it from a job first. The window's thread then never waits for another job's turn."""
     with IMPORTING:
         import numpy.ma  # noqa: F401  (the first median would load it on the window's thread)
 

@@ -64,8 +64,7 @@ def restore(desk: Desk, folder: Path, reopen: Callable[[], object]) -> None:
     if not path or choose(desk, "Restore", question, "Restore") is None:
         return
     if desk.at_rest("restoring") and desk.close_studies():
-        desk.let_store_go()
-        _restore(desk, path, folder, None, reopen)
+        desk.let_store_go(lambda: _restore(desk, path, folder, None, reopen))
 
 
 def _restore(

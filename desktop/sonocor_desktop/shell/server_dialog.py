@@ -77,11 +77,11 @@ def choose_server(desk: Desk, reopen: Callable[[], object]) -> None:
         dialog = ServerDialog(desk)
         if not dialog.run(dialog.use):
             return
-        desk.let_store_go()
         if dialog.move_to:
-            desk.jobs.start("Moving the store", partial(_move, dialog.move_to), ended=reopen)
+            move = partial(_move, dialog.move_to)
+            desk.let_store_go(lambda: desk.jobs.start("Moving the store", move, ended=reopen))
         else:
-            reopen()
+            desk.let_store_go(reopen)
 
 
 def _move(address: str, progress: Progress) -> None:

@@ -17,6 +17,7 @@ from sonocor.study.editor import Editor
 from sonocor.study.kinds import modality
 from sonocor.study.store import Store
 from sonocor.study.store.backup import back_up
+from sonocor_desktop.desk import loading
 from sonocor_desktop.shell import backups
 from sonocor_desktop.shell.instance import Instance
 from sonocor_desktop.shell.window import MainWindow
@@ -123,6 +124,59 @@ def test_a_damaged_store_is_named_at_the_start_and_restored_from_there(
     settle(window)
     window.page.buttons[0].click()
     qtbot.waitUntil(lambda: window.sidebar.shown() == [study.id], timeout=60_000)
+
+
+def test_a_restore_waits_for_the_windows_own_quiet_work(window, tmp_path, qtbot, monkeypatch):
+    def tidy(progress):
+        while True:
+            with store.database.reading():
+                time.sleep(0.3)
+            progress(0, "")
+
+    back_up(store := window.store, tmp_path / "backup.zip")
+    monkeypatch.setattr(backups, "ask_open_path", lambda *_: tmp_path / "backup.zip")
+    monkeypatch.setattr(backups, "choose", lambda *_: 0)
+    window.jobs.start("", tidy)
+    window.menus.restore.trigger()
+    qtbot.waitUntil(lambda: window.has_store and window.store is not store, timeout=60_000)
+    assert window.messages.messages == []
+    assert "Restored" in window.remark.text()
+
+
+def test_a_study_is_shown_while_another_job_is_importing(window, workspace):
+    def import_slowly(_):
+        with loading.IMPORTING:
+            importing.set()
+            waited_for.append(not shown.wait(5))
+
+    importing, shown, waited_for = threading.Event(), threading.Event(), []
+    window.jobs.start("", import_slowly)
+    importing.wait()
+    window.show_source("plaque", workspace.source, clinic.PATIENT)
+    shown.set()
+    with loading.IMPORTING:
+        assert waited_for == [False]
+
+
+def test_on_closing_one_study_that_cannot_be_saved_does_not_cost_another_its_changes(
+    window, workspace, open_study, settle, answer, press, tmp_path, monkeypatch
+):
+    def save(stored, *rest):
+        if stored.id in refused:
+            raise StoreError("No room.")
+        return saving(stored, *rest)
+
+    first, saving = window.editor, window.store.save
+    second = open_study(clinic.picture(tmp_path / "b.png", 1)).editor
+    refused = {first.study.id, second.study.id}
+    monkeypatch.setattr(window.store, "save", save)
+    for editor in (first, second):
+        editor.conclude("Typed.")
+    settle(window)
+    refused.remove(second.study.id)
+    answer(Question, press("Discard"))
+    assert window.close_studies()
+    assert window.store.load(second.study.id).conclusion == "Typed."
 
 
 def test_the_window_is_built_before_any_database_library_is_loaded():
