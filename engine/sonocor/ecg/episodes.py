@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sonocor.ecg import spans
 from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait
-from sonocor.ecg.rhythm import BeatSeries
+from sonocor.ecg.rhythm import BeatTimes
 
 _SUBTYPES = (None, *Subtype)
 
@@ -50,7 +50,7 @@ class Episodes:
 
     @classmethod
     def over(
-        cls, kind: EpisodeKind, rows: spans.Rows, rhythm: BeatSeries | None = None
+        cls, kind: EpisodeKind, rows: spans.Rows, rhythm: BeatTimes | None = None
     ) -> "Episodes":
         """An episode for each row, with its beats and their rate if a `rhythm` is given."""
         beats, rate_bpm = np.zeros(len(rows), np.intp), np.full(len(rows), np.nan)
@@ -64,7 +64,7 @@ class Episodes:
 
     @classmethod
     def of_beats(
-        cls, kind: EpisodeKind, rhythm: BeatSeries, first: NDArray[np.intp], last: NDArray[np.intp]
+        cls, kind: EpisodeKind, rhythm: BeatTimes, first: NDArray[np.intp], last: NDArray[np.intp]
     ) -> "Episodes":
         return cls.over(kind, rhythm.times_s[np.column_stack([first, last])], rhythm)
 
@@ -129,7 +129,7 @@ class Episodes:
         """In groups of one name, none of them empty."""
         return [self.where(self.subtypes == number) for number in set(self.subtypes.tolist())]
 
-    def without(self, removed: spans.Rows, rhythm: BeatSeries | None) -> "Episodes":
+    def without(self, removed: spans.Rows, rhythm: BeatTimes | None) -> "Episodes":
         """The parts that lie outside these stretches, each with the subtype of its whole."""
         if not len(self) or not len(removed):
             return self

@@ -43,7 +43,7 @@ class EcgFindings:
 
     @cached_property
     def p_waves(self) -> Atria:
-        return Atria.of(self.state, self.rhythm)
+        return Atria.of(self.rhythm)
 
     @cached_property
     def episodes(self) -> dict[EpisodeKind, Episodes]:

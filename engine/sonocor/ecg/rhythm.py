@@ -1,7 +1,7 @@
 """The beats that count, and the heart rate that they give."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, fields
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,40 +25,22 @@ class Extreme:
 
 
 @dataclass(frozen=True, eq=False)
-class BeatSeries:
+class BeatTimes:
     """The beats outside artefact and the stretches that hide beats.
 
-    An S is an N here where S beats are not counted. `index` is each beat's place in the state's
-    list. Interval i runs from beat i to beat i + 1, and is `linked` if all the signal between them
-    could be read: only those are RR intervals. `stretches` has each kind that can be marked, as
-    far as it does not follow from the beats.
+    `index` is each beat's place in the state's list. Interval i runs from beat i to beat i + 1, and
+    is `linked` if all the signal between them could be read: only those are RR intervals.
+    `stretches` has each kind that can be marked, as far as it does not follow from the beats.
+    `p_waves_s` are those in readable signal outside AF and flutter.
     """
 
     index: NDArray[np.intp]
     times_s: NDArray[np.float64]
-    labels: NDArray[np.uint8]
     rr_s: NDArray[np.float64]
     linked: NDArray[np.bool_]
+    p_waves_s: NDArray[np.float64]
     stretches: dict[EpisodeKind, spans.Rows]
     duration_s: float
-
-    @classmethod
-    def of(cls, state: EcgState) -> "BeatSeries":
-        stretches = _stretches(state)
-        excluded = _with(stretches, Trait.HIDES_BEATS)
-        times_s = state.beats.samples / state.fs_hz
-        counted = (state.beats.labels != ARTEFACT) & ~spans.contains(excluded, times_s)
-        times_s, labels = times_s[counted], state.beats.labels[counted]
-        no_s_beats = spans.contains(_with(stretches, Trait.NO_S_BEATS), times_s)
-        labels[no_s_beats & (labels == BeatClass.S.value)] = BeatClass.N
-        in_marked_pacing = spans.contains(stretches[EpisodeKind.PACED], times_s)
-        labels[in_marked_pacing & (labels == BeatClass.Q.value)] = PACED
-        rr_s = np.diff(state.beats.samples[counted]) / state.fs_hz
-        linked = np.ones(len(rr_s), bool)
-        broken = np.searchsorted(times_s, excluded[:, 0]) - 1
-        linked[broken[(broken >= 0) & (broken < len(rr_s))]] = False
-        index = np.flatnonzero(counted)
-        return cls(index, times_s, labels, rr_s, linked, stretches, state.duration_s)
 
     def stretches_with(self, trait: Trait) -> spans.Rows:
         return _with(self.stretches, trait)
@@ -83,12 +65,6 @@ class BeatSeries:
         minutes, or a fifth of a briefer recording."""
         unbroken = spans.lasting(self.included, min(SHORT_S, self.duration_s / 5))
         return 2 * spans.total_s(unbroken) <= self.readable_s < self.duration_s / 2
-
-    @cached_property
-    def too_poor_to_summarise(self) -> bool:
-        """By HRV or by median intervals, which say nothing of how little they rest on."""
-        unclassified = np.count_nonzero(self.labels == BeatClass.Q.value)
-        return self.in_scraps or unclassified >= HIDING_SHARE * max(len(self.labels), 1)
 
     def readable_s_between(self, edges_s: ArrayLike) -> NDArray[np.float64]:
         """How many seconds could be read between each edge and the next."""
@@ -140,6 +116,65 @@ class BeatSeries:
         within = slice(first, max(stop - 1, first))
         rr_s = self.rr_s[within][self.linked[within]]
         return float(60 / rr_s.mean()) if len(rr_s) else None
+
+
+@dataclass(frozen=True, eq=False)
+class BeatSeries(BeatTimes):
+    """With their labels. An S is an N here where S beats are not counted.
+
+    Relabelling keeps `timing` the same object, so what follows from that alone can be remembered.
+    """
+
+    labels: NDArray[np.uint8]
+    timing: BeatTimes
+
+    @classmethod
+    def of(cls, state: EcgState) -> "BeatSeries":
+        stretches, artefact = _stretches(state), np.flatnonzero(state.beats.labels == ARTEFACT)
+        values = (each.tobytes() for each in (artefact, *stretches.values()))
+        key = id(state.analysis), id(state.beats.samples), state.fs_hz, state.duration_s, *values
+        timing = _timing(_Timed(key, state))
+        times_s, labels = timing.times_s, state.beats.labels[timing.index]
+        no_s_beats = spans.contains(_with(stretches, Trait.NO_S_BEATS), times_s)
+        labels[no_s_beats & (labels == BeatClass.S.value)] = BeatClass.N
+        in_marked_pacing = spans.contains(stretches[EpisodeKind.PACED], times_s)
+        labels[in_marked_pacing & (labels == BeatClass.Q.value)] = PACED
+        shared = {each.name: getattr(timing, each.name) for each in fields(timing)}
+        return cls(**shared, labels=labels, timing=timing)
+
+    @cached_property
+    def rate_bpm(self) -> NDArray[np.float64]:
+        return self.timing.rate_bpm
+
+    @cached_property
+    def too_poor_to_summarise(self) -> bool:
+        """By HRV or by median intervals, which say nothing of how little they rest on."""
+        unclassified = int(np.count_nonzero(self.labels == BeatClass.Q.value))
+        return self.in_scraps or unclassified >= HIDING_SHARE * max(len(self.labels), 1)
+
+
+@dataclass(frozen=True)
+class _Timed:
+    """A state, equal to any other whose beats have the same times."""
+
+    key: tuple[object, ...]
+    state: EcgState = field(compare=False)
+
+
+@lru_cache(2)
+def _timing(timed: _Timed) -> BeatTimes:
+    state, stretches = timed.state, _stretches(timed.state)
+    excluded = _with(stretches, Trait.HIDES_BEATS)
+    times_s = state.beats.samples / state.fs_hz
+    index = np.flatnonzero((state.beats.labels != ARTEFACT) & ~spans.contains(excluded, times_s))
+    times_s, rr_s = times_s[index], np.diff(state.beats.samples[index]) / state.fs_hz
+    linked = np.ones(len(rr_s), bool)
+    broken = np.searchsorted(times_s, excluded[:, 0]) - 1
+    linked[broken[(broken >= 0) & (broken < len(rr_s))]] = False
+    p_waves_s = state.analysis.p_waves / state.fs_hz
+    hidden = spans.merged(excluded, _with(stretches, Trait.NO_S_BEATS))
+    p_waves_s = p_waves_s[~spans.contains(hidden, p_waves_s)]
+    return BeatTimes(index, times_s, rr_s, linked, p_waves_s, stretches, state.duration_s)
 
 
 def _stretches(state: EcgState) -> dict[EpisodeKind, spans.Rows]:

@@ -107,7 +107,7 @@ class Evidence:
         if self.looks_paced or (self.is_wide and prevails(self.state, EpisodeKind.PACED)):
             return True
         labels = self.state.beats.labels[self._in_median]
-        return 2 * np.count_nonzero(np.isin(labels, (PACED, BeatClass.V))) > len(labels)
+        return bool(2 * np.isin(labels, (PACED, BeatClass.V)).sum() > len(labels))
 
     @cached_property
     def looks_paced(self) -> bool:

@@ -6,17 +6,16 @@ only if it keeps step with its neighbours, and third-degree block is judged over
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sonocor.ecg import spans
 from sonocor.ecg.episodes import Episodes
-from sonocor.ecg.kinds import EpisodeKind, Subtype, Trait
+from sonocor.ecg.kinds import EpisodeKind, Subtype
 from sonocor.ecg.result import BeatClass
-from sonocor.ecg.rhythm import BeatSeries
-from sonocor.ecg.state import EcgState
+from sonocor.ecg.rhythm import BeatSeries, BeatTimes
 
 Times = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -49,34 +48,19 @@ class Atria:
     """The P waves in readable signal outside AF and flutter, set among the beats.
 
     `before` is the beat that each P wave comes before, which is one past the last for a P wave
-    that no beat follows.
+    that no beat follows. `lead_s` has, for each beat, the time since the last P wave since the beat
+    before, or NaN. The `followed` P waves are the last before a beat, and could have caused it.
     """
 
+    rhythm: BeatSeries
     times_s: Times
     before: NDArray[np.intp]
-    rhythm: BeatSeries
+    lead_s: Times
+    followed: Flags
 
     @classmethod
-    def of(cls, state: EcgState, rhythm: BeatSeries) -> "Atria":
-        times_s = state.analysis.p_waves / state.fs_hz
-        hidden = spans.merged(rhythm.excluded, rhythm.stretches_with(Trait.NO_S_BEATS))
-        times_s = times_s[~spans.contains(hidden, times_s)]
-        return cls(times_s, np.searchsorted(rhythm.times_s, times_s + LEAD_S[0]), rhythm)
-
-    @cached_property
-    def lead_s(self) -> Times:
-        """For each beat, the time since the last P wave since the beat before; NaN if none."""
-        lead_s = np.full(len(self.rhythm.times_s) + 1, np.nan)
-        last = np.diff(self.before, append=-1) != 0
-        beats = self.before[last]
-        lead_s[beats] = np.append(self.rhythm.times_s, np.nan)[beats] - self.times_s[last]
-        return lead_s[:-1]
-
-    @cached_property
-    def followed(self) -> Flags:
-        """Which P waves are the last before a beat, and close enough to have caused it."""
-        last = np.diff(self.before, append=-1) != 0
-        return last & (np.append(self.lead_s, np.nan)[self.before] <= LEAD_S[1])
+    def of(cls, rhythm: BeatSeries) -> "Atria":
+        return cls(rhythm, rhythm.p_waves_s, *_placed(rhythm.timing))
 
     @cached_property
     def conducted(self) -> Flags:
@@ -185,6 +169,15 @@ class Atria:
         early = (before_s < _EARLY * after_s) & (before_s < _ON_TIME * usual_s)
         alone = np.r_[self.followed, False][waves + 1] & np.r_[False, self.followed][waves]
         return waves[early & alone & (after_s > _ON_TIME * usual_s)]
+
+
+@lru_cache(2)
+def _placed(beats: BeatTimes) -> tuple[NDArray[np.intp], Times, Flags]:
+    before = np.searchsorted(beats.times_s, beats.p_waves_s + LEAD_S[0])
+    last = np.diff(before, append=-1) != 0
+    lead_s = np.full(len(beats.times_s) + 1, np.nan)
+    lead_s[before[last]] = np.append(beats.times_s, np.nan)[before[last]] - beats.p_waves_s[last]
+    return before, lead_s[:-1], last & (lead_s[before] <= LEAD_S[1])
 
 
 def conduction(atria: Atria) -> Iterator[Episodes]:

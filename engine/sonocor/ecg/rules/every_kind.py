@@ -20,9 +20,9 @@ def find_episodes(state: EcgState, atria: Atria) -> dict[EpisodeKind, Episodes]:
     """The episodes of every kind, gravest first."""
     rhythm, criteria = atria.rhythm, state.criteria
     derived = (
-        conduction.with_standstill(rate.pauses(rhythm, criteria), atria),
+        conduction.with_standstill(rate.pauses(rhythm.timing, criteria), atria),
         rate.unreadable(rhythm, state),
-        *rate.rate_episodes(rhythm, criteria),
+        *rate.rate_episodes(rhythm.timing, criteria),
         *ectopy.ectopy(rhythm, criteria),
         *conduction.conduction(atria),
         pacing.paced_rhythm(rhythm),
@@ -74,7 +74,7 @@ def _of_usual_beats(wide: Episodes, state: EcgState, rhythm: BeatSeries) -> NDAr
 
 
 def _is_narrow(qrs_ms: NDArray[np.float32]) -> bool:
-    return np.count_nonzero(qrs_ms < _NARROW_MS) > np.count_nonzero(qrs_ms >= _NARROW_MS)
+    return bool(np.sum(qrs_ms < _NARROW_MS) > np.sum(qrs_ms >= _NARROW_MS))
 
 
 def _with_stretches(derived: Episodes, state: EcgState, rhythm: BeatSeries) -> Episodes:

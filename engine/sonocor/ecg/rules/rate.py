@@ -1,6 +1,6 @@
 """Pauses, and rates that are too slow or too fast."""
 
-from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sonocor.ecg import spans
 from sonocor.ecg.episodes import Episodes
 from sonocor.ecg.kinds import EpisodeKind, Subtype
-from sonocor.ecg.rhythm import BeatSeries
+from sonocor.ecg.rhythm import BeatTimes
 from sonocor.ecg.state import ARTEFACT, SHORT_S, Criteria, EcgState
 
 EDGE_ALLOWANCE_S = 1.0
@@ -16,7 +16,8 @@ EDGE_ALLOWANCE_S = 1.0
 _MOST_OF_A_STRIP = 0.7
 
 
-def pauses(rhythm: BeatSeries, criteria: Criteria) -> Episodes:
+@lru_cache(2)
+def pauses(rhythm: BeatTimes, criteria: Criteria) -> Episodes:
     """Long RR intervals, and readable signal that starts, ends or passes with no beat.
 
     In a Holter's scraps, where a beat is easily lost, only an urgent one counts.
@@ -40,8 +41,10 @@ def pauses(rhythm: BeatSeries, criteria: Criteria) -> Episodes:
     return found.called(Subtype.LONG_PAUSE, found.duration_s >= criteria.long_pause_s)
 
 
-def rate_episodes(rhythm: BeatSeries, criteria: Criteria) -> Iterator[Episodes]:
+@lru_cache(2)
+def rate_episodes(rhythm: BeatTimes, criteria: Criteria) -> tuple[Episodes, ...]:
     """Bradycardia and tachycardia. The extreme parts of each are episodes of their own."""
+    found = []
     for extreme, sign, limit_bpm, extreme_bpm, extreme_s in (
         (
             Subtype.EXTREME_BRADYCARDIA,
@@ -67,11 +70,12 @@ def rate_episodes(rhythm: BeatSeries, criteria: Criteria) -> Iterator[Episodes]:
             worst, rhythm
         )
         worst_ones = Episodes.over(extreme.kind, worst, rhythm).called(extreme)
-        yield rest.where(rest.duration_s >= needed_s) + worst_ones
+        found.append(rest.where(rest.duration_s >= needed_s) + worst_ones)
+    return tuple(found)
 
 
 def _beyond_on_average(
-    rhythm: BeatSeries, sign: int, limit_bpm: float, needed_s: float
+    rhythm: BeatTimes, sign: int, limit_bpm: float, needed_s: float
 ) -> spans.Rows:
     """Where the mean rate over `needed_s`, or over all of a briefer recording, passes the limit.
 
@@ -95,7 +99,7 @@ def _beyond_on_average(
     return spans.merged(times_s[np.column_stack([first, last])[held]])
 
 
-def unreadable(rhythm: BeatSeries, state: EcgState) -> Episodes:
+def unreadable(rhythm: BeatTimes, state: EcgState) -> Episodes:
     """One with no QRS is urgent, because a loose lead and asystole can look the same.
 
     It is not once the clinician has marked it unreadable themselves.
