@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from sonocor.core.errors import InputError
 from sonocor.core.finding import Finding
 from sonocor.core.modality import History, Modality
-from sonocor.core.origin import ReadOptions
+from sonocor.core.origin import Origin, ReadOptions
 from sonocor.core.progress import Progress, silent
 from sonocor.ecg import export, record, summary
 from sonocor.ecg.claims import topics
@@ -92,6 +95,22 @@ class EcgModality(Modality[Recording, EcgState]):
                 for each in read(state, history).waiting
             ]
         return topics.unfinished(state)
+
+
+def without_trace(state: EcgState, refusal: InputError) -> Recording:
+    """A blank in place of a stored study's original that an earlier Sonocor read and this one
+    refuses, so that its beats, edits and report still open."""
+    trend = state.analysis.wave_trend
+    numbered = [f"ECG {n + 1}" for n in range(max(trend.leads, default=0) + 1 if trend else 1)]
+    leads = state.resting.leads if state.resting else tuple(numbered)
+    note = f"The trace cannot be shown, as its file can no longer be read: {refusal.cause}."
+    return Recording(
+        Origin(refusal.path, "Unread", acquired_at=state.started_at, notes=(note,)),
+        state.fs_hz,
+        leads,
+        round(state.duration_s * state.fs_hz),
+        lambda start, stop: np.full((len(leads), stop - start), np.nan, np.float32),
+    )
 
 
 def as_filed(source: Recording) -> History:

@@ -8,12 +8,14 @@ import numpy as np
 import pdfplumber
 import pytest
 
+from sonocor.core.errors import InputError
 from sonocor.core.modality import History, Related
 from sonocor.core.origin import ExamDetails, Identity
 from sonocor.ecg import marks, report_edits
 from sonocor.ecg.claims import diary
 from sonocor.ecg.claims.strips import Strip
 from sonocor.ecg.display import filter_named
+from sonocor.ecg.modality import without_trace
 from sonocor.ecg.result import Span
 from sonocor.ecg.state import ChosenStrip, EcgState
 from sonocor.formats.ecg import read_ecg
@@ -26,6 +28,7 @@ from sonocor.study.settings import Letterhead
 from sonocor.study.study import Study
 from support import long_ecg
 from support.known_ecg import FS, known, state_of
+from support.pdf_text import page_texts
 from support.resting import patient
 
 MM = 25.4 / 72
@@ -158,6 +161,15 @@ def test_the_first_page_has_the_exam_and_the_last_holter_beside_this_one():
     assert "01 Jun 2025 is unsigned" in repr(section)
     clinic._earlier = [replace(each, signed=True) for each in clinic._earlier]
     assert not re.search("unsigned|unconfirmed", repr(holter_section(*now, clinic)))
+
+
+@pytest.mark.parametrize("beats", [20, 400])
+def test_a_study_whose_file_is_now_refused_keeps_its_findings(beats):
+    state = state_of("NNNV" * (beats // 4), 1.0)
+    blank = without_trace(state, InputError("old.csv", "line 9 is not numbers"))
+    text = " ".join(" ".join(page_texts(report_pdf([Study.of("ecg", blank, state)]))).split())
+    assert "can no longer be read: line 9 is not numbers" in text
+    assert f"{beats // 4} ventricular ectopic beats" in text
 
 
 def test_a_childs_holter_says_if_the_limits_are_an_adults():
