@@ -24,6 +24,9 @@ from sonocor.ecg.wording import count
 from sonocor.formats.ecg import read_ecg
 from sonocor.formats.recording import Recording
 
+NO_TRACE = "No trace"
+"""The format of what `without_trace` gives."""
+
 _COUNTS = ("duration_s", "readable_pct", "beats", "v_beats", "s_beats")
 """What a resting ECG's findings take from those of its beats."""
 
@@ -105,7 +108,7 @@ def without_trace(state: EcgState, refusal: InputError) -> Recording:
     leads = state.resting.leads if state.resting else tuple(numbered)
     note = f"The trace cannot be shown, as its file can no longer be read: {refusal.cause}."
     return Recording(
-        Origin(refusal.path, "Unread", acquired_at=state.started_at, notes=(note,)),
+        Origin(refusal.path, NO_TRACE, acquired_at=state.started_at, notes=(note,)),
         state.fs_hz,
         leads,
         round(state.duration_s * state.fs_hz),
