@@ -14,6 +14,7 @@ from sonocor.transforms.runs import runs
 _TO_CHROMA = np.array([[-0.169, 0.5], [-0.331, -0.419], [0.5, -0.081]], np.float32)
 _STRONGEST_TINT = 0.7
 """Chroma over luma. Sepia and amber maps stay below it, and flow's red and blue lie above."""
+_BORDER_GREY = 110
 _MARK_GREY = 230
 _MARK_RIM_GREY = 150
 _MARK_STEP, _MOST_MARKED = 90, 0.12
@@ -29,11 +30,13 @@ class Echoes:
 
     @cached_property
     def clean(self) -> np.ndarray:
-        """The greys with colour flow as black as blood, and each mark, with the dark rim that a
-        scanner gives it, painted over from its sides, since walls run across the picture."""
+        """The greys with colour flow and any border as black as blood, and each mark, with the dark
+        rim that a scanner gives it, painted over from its sides, since walls run across."""
         from scipy import ndimage
 
         grey = np.where(self.colour, 0, self.grey).astype(np.float32)
+        for lines, seen in ((grey, self.grey), (grey.T, self.grey.T)):
+            lines[_border(seen)] = 0
         marks = _grown(self.hidden & ~self.colour)
         # A beam is too wide for an echo to start within a pixel, unless the pixels are coarse.
         steps = np.diff(self.grey.astype(np.int16), axis=1, prepend=np.int16(0))
@@ -57,6 +60,12 @@ def echoes_of(image: Image, frame: int) -> Echoes:
     for box in _boxes(grey >= _MARK_GREY, 2):
         marks[box] |= _white_marks(grey[box])
     return Echoes(grey, colour, colour | marks)
+
+
+def _border(grey: Pixels) -> Mask:
+    """The rows of a pale margin, such as a page's or a viewer's, which would pass for a wall."""
+    pale = grey.min(axis=1) > _BORDER_GREY
+    return np.logical_and.accumulate(pale) | np.logical_and.accumulate(pale[::-1])[::-1]
 
 
 def _boxes(mask: Mask, margin: int) -> Iterator[tuple[slice, slice]]:

@@ -20,6 +20,7 @@ _MOST_FRAMES = 20
 _MISSES_ALLOWED = 5
 _NEARLY_AS_CLEAR = 0.75
 _NO_INTIMA = "The artery was found, but no stretch of its far wall shows the intima clearly."
+_NOT_UPRIGHT = "The picture is on its side or upside down, so its far wall is not looked for."
 _NO_SCALE = "The picture has no scale, so the wall is traced but not measured."
 
 
@@ -42,6 +43,8 @@ def survey(
     """Look at one frame, or along a loop for the clearest end of diastole."""
     if screen.sort is Sort.SPECTRUM:
         return Survey(remark="This is a Doppler spectrum, and not a view of the wall.")
+    if not screen.upright:
+        return Survey(remark=_NOT_UPRIGHT)
     if screen.annotation.view is View.TRANSVERSE:
         return Survey(remark="The picture is labelled as a transverse view.")
     try:

@@ -92,10 +92,11 @@ class SpectrumBox:
 class Screen:
     """`sort` is None for a sound, and for a picture that has not been read. `box` is the
     spectrum as the picture's own labels and ticks give it. `quarter_turns` are those of the image
-    that the study's marks lie on."""
+    that the study's marks lie on. It is `upright` unless its words had to be turned to be read."""
 
     sort: Sort | None = None
     annotation: Annotation = Annotation()
     printed: Printed = Printed()
     box: SpectrumBox | None = None
     quarter_turns: int = 0
+    upright: bool = True

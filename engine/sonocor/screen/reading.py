@@ -34,7 +34,7 @@ def read_screen(image: Image) -> Screen:
     stated = stated_sort(image)
     upright = pixels if stated else _upright(pixels)
     screen = _read_upright(image, upright, stated)
-    return screen if upright is pixels else replace(screen, box=None)
+    return screen if upright is pixels else replace(screen, box=None, upright=False)
 
 
 def _upright(pixels: Pixels) -> Pixels:

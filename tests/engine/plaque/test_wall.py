@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 import pytest
 
 from sonocor.cli.main import run
@@ -219,3 +220,21 @@ def test_the_command_refuses_what_is_no_long_section(capsys, tmp_path, fibrous):
         path = write_dicom(tmp_path / "a.dcm", pixels.clip(0, 255).astype(np.uint8), 0.07)
         status, _, error = imt(capsys, path, *options)
         assert (status, error.count("\n"), "a.dcm" in error, cause in error) == (2, 1, True, True)
+
+
+def test_the_near_wall_of_an_upside_down_picture_is_not_taken_for_the_far(data, tmp_path):
+    PIL.Image.open(data / "imt/AAAJE.png").rotate(180).save(tmp_path / "a.png")
+    state = analyse(read_image(tmp_path / "a.png"), Calibration(0.06))
+    assert not state.marks
+    assert "upside down" in state.remark
+
+
+@pytest.mark.parametrize(("width", "colour"), [(100, "white"), (20, "white"), (60, "grey")])
+def test_a_pale_border_does_not_change_the_imt(data, tmp_path, width, colour):
+    def imt_mm(path):
+        return analyse(read_image(path), Calibration(0.061)).proposed_walls[0].thickness.mean_mm
+
+    plain = data / "imt/AAALQ.png"
+    framed = PIL.ImageOps.expand(PIL.Image.open(plain).convert("RGB"), width, colour)
+    framed.save(tmp_path / "a.jpg", quality=90)
+    assert imt_mm(tmp_path / "a.jpg") == pytest.approx(imt_mm(plain), abs=0.03)
