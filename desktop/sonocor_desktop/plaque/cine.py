@@ -8,6 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QSlider, QWidget
 
 from sonocor.core.errors import explain
+from sonocor.plaque.echoes import echoes_of
 from sonocor.plaque.surroundings import lumen_around
 from sonocor_desktop.jobs import JobRunner
 from sonocor_desktop.plaque.sketch import Sketch
@@ -30,6 +31,7 @@ class Cine(QWidget):
         self._loop_s = self._times[-1] * count / max(count - 1, 1)
         self._started = 0.0
         self._decoding = False
+        self._selecting = ""
         self._timer = QTimer(self, interval=4, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self.play = button("Play", self.toggle)
@@ -68,6 +70,23 @@ class Cine(QWidget):
     def step(self, frames: int) -> None:
         self.stop()
         self.slider.setValue((self.slider.value() + frames) % len(self._times))
+
+    def select(self, name: str) -> None:
+        """Select a mark, once any other frame that it lies on has been decoded."""
+        sketch, mark = self._sketch, self._sketch.state.named(name)
+        self._selecting = name
+        if mark is None or mark.frame == sketch.frame:
+            sketch.select(name)
+            return
+
+        def show(_: object) -> None:
+            if self._selecting == name:
+                sketch.select(name)
+
+        self.stop()
+        self._jobs.start(
+            "", lambda _: echoes_of(sketch.image, mark.frame), show, failed=self._failed, owner=self
+        )
 
     def _tick(self) -> None:
         now = (time.perf_counter() - self._started) % self._loop_s

@@ -35,6 +35,7 @@ class Commands:
         tabs: QTabWidget,
         name: QLineEdit,
     ) -> None:
+        self._cine = cine
         self._page, self.canvas, self.sketch, self._name = page, canvas, canvas.sketch, name
         ask_ruler = partial(dialogs.ask_ruler, page, self.sketch, assistant.rescale)
         self.toolbox = toolbox(canvas, ask_ruler, assistant.outline_at)
@@ -197,7 +198,7 @@ class Commands:
 
     def _next_mark(self) -> None:
         names, selected = [mark.name for mark in self.sketch.state.marks], self.sketch.selected
-        self.sketch.select(names[(names.index(selected) + 1) % len(names) if selected else 0])
+        self._cine.select(names[(names.index(selected) + 1) % len(names) if selected else 0])
 
     def _rename(self) -> None:
         self._name.setFocus()

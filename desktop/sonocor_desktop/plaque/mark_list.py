@@ -41,9 +41,11 @@ class _Choice(QComboBox):
 
 
 class MarkList(QWidget):
-    def __init__(self, sketch: Sketch, compare: Callable[[], object]) -> None:
+    def __init__(
+        self, sketch: Sketch, select: Callable[[str], object], compare: Callable[[], object]
+    ) -> None:
         super().__init__()
-        self._sketch = sketch
+        self._sketch, self._select = sketch, select
         self._listed: tuple[PlaqueState, str] | None = None
         self.list = QTreeWidget(columnCount=2)
         self.list.setRootIsDecorated(False)
@@ -78,7 +80,7 @@ class MarkList(QWidget):
 
     def _choose(self, item: QTreeWidgetItem | None) -> None:
         if item:
-            self._sketch.select(item.data(0, Qt.ItemDataRole.UserRole))
+            self._select(item.data(0, Qt.ItemDataRole.UserRole))
 
     def _rename(self) -> None:
         if self.name.isModified():

@@ -35,7 +35,7 @@ class PlaqueWorkspace(Workspace[Image, PlaqueState]):
         self.cine = Cine(sketch, host.jobs)
         self.guidance = Guidance(canvas)
         self.assistant = Assistant(self, canvas)
-        self.marks = MarkList(sketch, self.assistant.compare)
+        self.marks = MarkList(sketch, self.cine.select, self.assistant.compare)
         self.classifier = ClassifierPanel(self, METHODS)
         self.tabs = QTabWidget()
         self.commands = Commands(

@@ -1,6 +1,7 @@
 """Everything that is measured inside one outline. Quick enough to follow a dragged vertex."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -79,6 +80,7 @@ class Reading:
     white: Mask | None = None
 
 
+@lru_cache(2)  # an edit measures what was just previewed, and the screen what was just edited
 def measure(image: Image, roi: Roi, calibration: Calibration | None = None) -> Reading:
     """Measure what the scale and the grey references allow.
 

@@ -153,6 +153,8 @@ def test_a_loop_plays_and_each_mark_keeps_to_its_frame(open_study, tmp_path, art
     settle(page.host)
     assert page.sketch.parts() == []
     hand.key(Key.Key_M)
+    assert page.sketch.frame == 2  # until the mark's frame is decoded, off the window's thread
+    settle(page.host)
     assert (page.cine.slider.value(), page.canvas.pixels[0, 0]) == (3, 40)
 
 
