@@ -15,6 +15,7 @@ from sonocor.core.progress import Progress, silent
 from sonocor.formats.image import Image, read_image
 from sonocor.plaque import edits, wording
 from sonocor.plaque.calibration import Calibration
+from sonocor.plaque.follow_up import paired
 from sonocor.plaque.measures import Measures
 from sonocor.plaque.state import Plaque, PlaqueState, Wall
 from sonocor.plaque.survey import survey
@@ -116,12 +117,17 @@ class PlaqueModality(Modality[Image, PlaqueState]):
         return sorted({p.classification.model for p in state.plaques if p.classification})
 
     def draft_conclusion(self, state: PlaqueState, history: History) -> str:
-        lines = [_sentence(plaque) for plaque in state.plaques]
+        lines = []
+        for plaque in state.plaques:
+            lines.append(_sentence(plaque))
+            if earlier := paired(plaque, history):
+                lines[-1] += f" {wording.change(plaque, earlier.plaque, earlier.study.day)}"
         lines += [
             f"{wall.site}: mean intima-media thickness {wording.headline(wall)}."
             for wall in state.walls
             if wall.thickness
         ]
+        lines += wording.contradictions(state)
         if state.proposals:
             lines.append(wording.unaccepted(state))
         return "\n".join(lines)

@@ -1,5 +1,7 @@
 """The measures in words, the same in the window, the report and the terminal."""
 
+from datetime import date
+
 from sonocor.formats.image import Image
 from sonocor.plaque.measures import Measures
 from sonocor.plaque.state import Calliper, Mark, Plaque, PlaqueState, Wall
@@ -22,6 +24,8 @@ TYPES = {
     4: "uniformly echogenic",
     5: "calcified, with shadow",
 }
+_COMPARABLE = ("mm²", "mm", "")
+"""Pixels and raw greys depend on the scanner's settings of the day."""
 _FEATURES = {
     "mean_abs_dh": "Mean |Dh1|",
     "mean_abs_dv": "Mean |Dv1|",
@@ -73,14 +77,39 @@ def unaccepted(state: PlaqueState) -> str:
 
 
 def image_notes(image: Image, state: PlaqueState) -> tuple[str, ...]:
-    """The reader's notes. Stored marks keep their sizes even if the file's scale is not trusted."""
+    """What is doubtful about the picture and its marks. Stored marks keep their sizes even if the
+    file's scale is not trusted."""
     scales = (state.calibration.mm_per_px, image.spacing_mm, *(r.mm_per_px for r in image.regions))
     sizes = (
         *(plaque.measures.mm_per_px for plaque in (*state.plaques, *state.proposed_plaques)),
         *(wall.thickness for wall in (*state.walls, *state.proposed_walls)),
         *(calliper.length_mm for calliper in state.callipers),
     )
-    return *image.origin.notes, *[_STAND_IN_SCALE] * (any(sizes) and not any(scales))
+    stand_in = [_STAND_IN_SCALE] * (any(sizes) and not any(scales))
+    return *image.origin.notes, *stand_in, *contradictions(state)
+
+
+def contradictions(state: PlaqueState) -> list[str]:
+    """Whoever sees the picture sees its words, so a side that goes against them is pointed out."""
+    written = state.screen.annotation.side
+    sides = [(each.name, each.roi.side) for each in state.plaques]
+    sides += [(each.name, each.side) for each in state.walls]
+    return [
+        f"{name} is marked {side.lower()}, but the picture is annotated {written.lower()}."
+        for name, side in sides
+        if written and side and side != written
+    ]
+
+
+def change(now: Plaque, then: Plaque, day: date) -> str:
+    """The headline measures of a paired plaque, then and now."""
+    pairs = zip(tiles(then.measures), tiles(now.measures), strict=True)
+    said = [
+        f"{name if name.isupper() else name.lower()} {old} to {new} {unit}".strip()
+        for (was, old, old_unit), (name, new, unit) in pairs
+        if (was, old_unit) == (name, unit) and UNKNOWN not in (old, new) and unit in _COMPARABLE
+    ]
+    return f"Since {day:%d %b %Y}: {', '.join(said) or 'no measure can be compared'}."
 
 
 def wall_warnings(state: PlaqueState) -> list[str]:

@@ -121,8 +121,8 @@ def _comparison(
         source, now, measure(source, now.roi, state.calibration), f"{now.name}, now"
     )
     yield Heading(f"{now.site or now.name}, {now.view}: beside the study of {day}")
-    yield Columns(((picture,), (today,)))
     yield Table(("Paired by the clinician", day, "Now", "Change"), tuple(rows))
+    yield Columns(((picture,), (today,)))
 
 
 def _other_marks(image: Image, state: PlaqueState) -> Iterator[Block]:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sonocor.cli.main import run
-from sonocor.core.anatomy import View
+from sonocor.core.anatomy import Side, View
 from sonocor.core.classification import Classification
 from sonocor.core.errors import InputError, SonocorError
 from sonocor.core.modality import History, Related
@@ -19,6 +19,7 @@ from sonocor.plaque.calibration import Calibration, GreyReferences
 from sonocor.plaque.modality import MODALITY
 from sonocor.plaque.state import Calliper, Pairing, Plaque, PlaqueState, Wall
 from sonocor.report.compose import report_pdf
+from sonocor.screen import Annotation, Screen
 from sonocor.study.study import Study
 from support.measured import measurements_of
 from support.pdf_text import page_texts
@@ -120,6 +121,13 @@ def test_a_simulated_model_stays_out_of_a_patient_s_report():
     )
 
 
+def test_a_side_that_goes_against_the_picture_s_words_is_pointed_out():
+    screen = Screen(annotation=Annotation(Side.LEFT))
+    for side, said in (("Right", True), ("Left", False)):
+        state = replace(state_of(plaque(side=side)), screen=screen)
+        assert ("is annotated left" in MODALITY.draft_conclusion(state, History())) is said
+
+
 def test_trends_are_kept_by_site():
     state = state_of(plaque(side="Left", vessel="ICA"), plaque(50, side="Left", vessel="ICA"))
     trends = {(m.code, m.place.site): m.value for m in measurements_of(MODALITY, state)}
@@ -143,6 +151,8 @@ def test_only_a_plaque_that_the_clinician_paired_is_compared():
     text = report_text(paired_with(now, history), history)
     assert text.count("Left ICA, long axis: beside the study of 01 Mar 2023") == 1
     assert "24.0 30.0 +6.0" in text
+    conclusion = MODALITY.draft_conclusion(paired_with(now, history), history)
+    assert "Since 01 Mar 2023: area 24.0 to 30.0 mm², thickness 3.0 to 3.0 mm" in conclusion
     with pytest.raises(SonocorError, match="same view"):
         follow_up.pair("Plaque 2", follow_up.Earlier(history.studies[1], across), View.LONG).apply(
             now
