@@ -1,6 +1,7 @@
 """The ECG as a kind of study. A short one is also measured and read as a resting ECG."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from sonocor.core.origin import Origin, ReadOptions
 from sonocor.core.progress import Progress, silent
 from sonocor.ecg import export, record, summary
 from sonocor.ecg.claims import topics
+from sonocor.ecg.missing import missing_stretches
 from sonocor.ecg.resting import record as resting_record
 from sonocor.ecg.resting import wording as resting_wording
 from sonocor.ecg.resting.analysis import measured
@@ -47,7 +49,7 @@ def analyse(
 ) -> EcgState:
     """The state of a new ECG. `analyser` finds its beats in place of the default one."""
     beats = analyser.analyse(recording, progress) if analyser else find_beats(recording, progress)
-    state = EcgState.new(recording, beats)
+    state = replace(EcgState.new(recording, beats), missing=missing_stretches(recording, beats))
     return measured(recording, state) if is_short(recording) else state
 
 

@@ -127,7 +127,7 @@ class EcgState:
     """`analysis` stays as the analyser gave it. `intervals` has the keys PR, QRS and QT.
 
     `marked` and `cleared` hold the clinician's word on where each kind is and where it is not, and
-    `subtypes` on which type of it they marked.
+    `subtypes` on which type of it they marked. In the `missing` stretches the file has no samples.
     """
 
     VERSION = 2
@@ -148,6 +148,7 @@ class EcgState:
     seen: tuple[Seen, ...] = ()
     strip_plan: StripPlan = field(default_factory=StripPlan)
     resting: Resting | None = None
+    missing: tuple[Span, ...] = ()
 
     @classmethod
     def new(cls, recording: Recording, analysis: BeatAnalysis) -> "EcgState":

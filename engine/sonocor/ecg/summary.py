@@ -79,6 +79,7 @@ def main_finding(state: EcgState) -> tuple[str, bool]:
         named = max(sum(group[0].urgent for group in others), _ALSO_NAMED)
         names = [in_sentence(reported_name(found, group)) for group in others[:named]]
         names = [name.replace(", ", " ") for name in names]
+        names += ["long QT"] * bool(_long_qt(state))
         names += ["lesser findings"] * (len(others) > named)
         also = f" Also {listed(names)}." if names else ""
         return _sentence(found, first) + also, first[0].urgent

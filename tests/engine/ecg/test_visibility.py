@@ -152,6 +152,7 @@ def test_a_long_qt_or_pr_is_no_all_clear():
 def test_a_long_qt_is_told_whatever_the_rhythm():
     in_af = with_waves(state_of("N" * 4000, 1.0, af=[(0, 3900)]), qtcf_ms=560)
     assert "Long QT: QTcF 560 ms." in summary.draft(in_af)
+    assert summary.main_finding(in_af)[0].endswith("Also long QT.")
 
 
 @pytest.mark.parametrize(

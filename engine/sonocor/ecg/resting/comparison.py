@@ -6,6 +6,7 @@ from itertools import filterfalse
 from sonocor.core.modality import History, Related
 from sonocor.ecg.resting.codes import TECHNICAL, Code
 from sonocor.ecg.resting.evidence import Statement
+from sonocor.ecg.resting.gaps import Topic
 from sonocor.ecg.resting.reading import Reading, read
 
 ST_CHANGE_MV = 0.1
@@ -62,6 +63,7 @@ def compared(now: Reading, study: Related, earlier: Reading) -> Comparison:
     both = [(each, said_then[code]) for code, each in said.items() if code in said_then]
     before, after = earlier.measured, now.measured
     alike = before.calibrated and after.calibrated and not (before.swapped or after.swapped)
+    alike &= _what_alters_st(now) == _what_alters_st(earlier)
     pairs = {
         n: (before.leads[n], lead) for n, lead in after.leads.items() if alike and n in before.leads
     }
@@ -77,3 +79,8 @@ def compared(now: Reading, study: Related, earlier: Reading) -> Comparison:
         {name: mv for name, mv in changes_mv.items() if abs(mv) >= ST_CHANGE_MV},
         tuple(n for n, (old, new) in pairs.items() if old.t > 0 and new.t <= -_TURNED_T_MV),
     )
+
+
+def _what_alters_st(reading: Reading) -> list[str]:
+    """Pacing or a block that only one ECG has moves its J points and T waves by itself."""
+    return [gap.why for gap in reading.gaps if Topic.ST in gap.topics and not gap.leads]

@@ -102,12 +102,12 @@ def _beyond_on_average(
 def unreadable(rhythm: BeatTimes, state: EcgState) -> Episodes:
     """One with no QRS is urgent, because a loose lead and asystole can look the same.
 
-    It is not once the clinician has marked it unreadable themselves.
+    It is not where the file has no samples, or once the clinician has marked it unreadable.
     """
     found = Episodes.over(EpisodeKind.UNREADABLE, rhythm.stretches[EpisodeKind.UNREADABLE])
     silent = _longest_without_qrs_s(found, state) >= state.criteria.long_pause_s
-    marked = spans.union(state.marked.get(EpisodeKind.UNREADABLE, ()))
-    in_doubt_s = found.duration_s - spans.overlap_s(found.rows, marked)
+    explained = spans.union(state.marked.get(EpisodeKind.UNREADABLE, ()), state.missing)
+    in_doubt_s = found.duration_s - spans.overlap_s(found.rows, explained)
     return found.called(Subtype.NO_QRS, silent & (in_doubt_s >= state.criteria.long_pause_s - 1e-3))
 
 

@@ -52,11 +52,21 @@ def test_an_arm_swapped_with_a_leg_gives_no_inferior_finding(data):
     assert "II, III, aVL, aVF" in wording.not_assessed(reading)
 
 
+@pytest.mark.parametrize(("value", "urgent"), [(np.nan, False), (0.0, True)])
+def test_lost_samples_are_no_asystole_but_a_flat_line_may_be(value, urgent):
+    ecg = phantom(seconds=30)
+    signal = ecg.read().copy()
+    signal[:, round(10 * ecg.fs_hz) : round(18 * ecg.fs_hz)] = value
+    said = codes(reading_of(changed(ecg, signal)))
+    assert ("poor_quality" in said, "no_qrs" in said) == (True, urgent)
+
+
 def test_beats_just_like_the_paced_ones_are_not_read_as_the_hearts_own(data):
     """Its cardiologists call it paced throughout, and only half of its spikes can be seen."""
     reading = reading_of(read_ecg(data / "resting" / "ludb" / "90.hea"))
     assert codes(reading) == ["paced"]
     assert "third-degree block" in wording.not_assessed(reading)
+    assert "J point" not in changes(reading, reading_of(phantom()))
 
 
 @pytest.mark.parametrize(("record", "text"), [("b840s", "Slows to 4"), ("t546s", "Speeds to 15")])
