@@ -12,7 +12,7 @@ from sonocor.study.patients import Patient, differences
 from sonocor.study.signing import Past, Signature
 from sonocor.study.store.exams import new_exam
 from sonocor.study.store.filing import MOVED
-from sonocor.study.store.patients import DETAILS_CHANGED, complete, insert_patient
+from sonocor.study.store.patients import DETAILS_CHANGED, complete, insert_patient, patient_by_key
 from sonocor.study.store.reports import Reports, add_parts, insert_report
 from sonocor.study.store.standing import Chart, take_stock
 from sonocor.study.store.states import Result
@@ -60,6 +60,7 @@ def receive(
     last = arrivals[-1].study
     results = [Result.of(each.study) for each in arrivals]
     with store.database.writing() as db:
+        patient = patient and patient_by_key(db, patient.key)  # as they are now
         renamed = bool(patient and differences(patient.identity, last.patient))
         patient = patient or insert_patient(db, last.patient)
         complete(store.database, db, patient, last.patient)
