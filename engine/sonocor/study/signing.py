@@ -13,6 +13,7 @@ MISREAD = (
     "An earlier Sonocor read this file at another rate or length, so its beats do not lie on the "
     "trace. Choose File > Read the file again."
 )
+_EXPORT_AGAIN = "Its trace cannot be shown. Export the ECG from the recorder again, and add that."
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,20 @@ def unfinished(studies: Sequence[Study]) -> list[str]:
             own = own or ["Wait until all of the exam has been analysed."]
         if study.misread:
             own.append(MISREAD)
+        if _lacks_its_trace(study):
+            own.append(_EXPORT_AGAIN)
         if study.conclusion_is_stale:
             own.append("Check the conclusion: the findings have changed since.")
         reasons += [f"{study.title}: " * (len(studies) > 1) + reason for reason in own]
     return reasons
+
+
+def _lacks_its_trace(study: Study) -> bool:
+    if study.kind != "ecg" or study.source is None:
+        return False
+    from sonocor.ecg.modality import NO_TRACE
+
+    return bool(study.source.origin.format == NO_TRACE)
 
 
 def _unseen(study: Study) -> list[str]:

@@ -5,14 +5,14 @@ from types import SimpleNamespace
 import pytest
 
 from sonocor.core.edit import Edit
-from sonocor.core.errors import SonocorError
+from sonocor.core.errors import InputError, SonocorError
 from sonocor.core.origin import Identity
 from sonocor.exchange.study_file import export_study, import_study
 from sonocor.study.editor import Editor
 from sonocor.study.operators import Credentials
 from sonocor.study.store import Store, operators, reports
 from sonocor.study.store.transfer import past_of
-from support import clinic
+from support import clinic, formats_files
 from support.pdf_text import page_texts
 
 
@@ -221,6 +221,31 @@ def test_a_report_from_elsewhere_stands_only_for_the_patient_it_names(
     with Store(tmp_path / "other") as other:
         arrived = import_study(other, tmp_path / "a.sonocor", other.patients.add(owner))
         assert other.entry(arrived.id).status == status
+
+
+def test_a_report_from_elsewhere_is_checked_against_the_patient_as_they_are_now(
+    store, editor, tmp_path
+):
+    clinic.sign(store, editor.study)
+    export_study(store, editor.study.id, tmp_path / "a.sonocor")
+    with Store(tmp_path / "other") as other:
+        chosen = other.patients.add(clinic.PATIENT)
+        other.patients.update(chosen.key, clinic.OTHER)
+        arrived = import_study(other, tmp_path / "a.sonocor", chosen)
+        assert other.entry(arrived.id).status == "draft"
+
+
+def test_an_ecg_whose_file_is_no_longer_read_opens_but_is_not_signed(store, tmp_path, monkeypatch):
+    def refuse(path, options):
+        raise InputError(path, "it is in a form that is not read")
+
+    study = clinic.stored(store, formats_files.edf(tmp_path)).study
+    monkeypatch.setattr("sonocor.ecg.modality.read_ecg", refuse)
+    opened = store.load(study.id)
+    assert opened.findings() == study.findings()
+    assert "a form that is not read" in opened.source.origin.notes[0]
+    with pytest.raises(SonocorError, match="trace cannot be shown"):
+        clinic.sign(store, opened)
 
 
 def test_a_visit_report_signs_each_study_and_is_no_amendment(store, editor, tmp_path):

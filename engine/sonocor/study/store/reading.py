@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import Row, select
 
-from sonocor.core.errors import SonocorError
+from sonocor.core.errors import InputError, SonocorError
 from sonocor.core.modality import History, Related
 from sonocor.storage.database import Database
 from sonocor.storage.memory import remembered
@@ -77,7 +77,14 @@ class Reader:
         if not original.entry:
             return None
         path = self.originals.verified_path(entry.id, original)
-        source = read_again(entry.kind, path, original.options)
+        try:
+            source = read_again(entry.kind, path, original.options)
+        except InputError as refusal:
+            if entry.kind != "ecg" or entry.status == WAITING:
+                raise
+            from sonocor.ecg.modality import without_trace
+
+            return without_trace(self.state(entry), refusal)
         # Marks that were stored on a video's frames as it codes them stay on those.
         turned = getattr(source, "quarter_turns", 0) and entry.status != WAITING
         if turned and not self.state(entry).screen.quarter_turns:
