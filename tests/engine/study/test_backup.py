@@ -238,3 +238,26 @@ def test_a_patient_whom_a_restore_removed_is_never_taken_for_a_later_one(store, 
     *_, outcome = take_in(store, [request])
     assert store.worklist.of_patient(newcomer.key) == []
     assert "no longer" in str(outcome.error)
+
+
+def erasing_at(step, store, study_id):
+    def progress(share, now):
+        if now == step and store.worklist.get(study_id):
+            store.filing.set_binned(study_id, True)
+            store.filing.erase(study_id)
+
+    return progress
+
+
+def test_what_is_erased_during_a_check_is_not_called_damaged(store, editor):
+    assert check(store, erasing_at("Checking the originals", store, editor.study.id)) == []
+    assert store.worklist.get(editor.study.id) is None
+
+
+def test_what_is_erased_during_a_backup_does_not_fail_it(store, editor, tmp_path):
+    kept = clinic.stored(store, clinic.picture(tmp_path / "kept.png", 7)).study
+    back_up(store, tmp_path / "backup.zip", erasing_at("Backing up", store, editor.study.id))
+    restore(tmp_path / "backup.zip", tmp_path / "other")
+    with Store(tmp_path / "other") as other:
+        assert [entry.id for entry in other.worklist.search()] == [kept.id]
+        assert check(other) == []

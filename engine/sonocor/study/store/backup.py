@@ -14,7 +14,7 @@ from sonocor.core.progress import Progress, part, silent
 from sonocor.storage.locking import is_locked, writing_archive
 from sonocor.storage.vault.interface import BLOCK_BYTES
 from sonocor.study.store import Store
-from sonocor.study.store.checking import is_whole, record_faults
+from sonocor.study.store.checking import is_whole, record_faults, still_expected
 from sonocor.study.store.snapshot import snapshot
 
 LEFT_OUT = "left-out.txt"
@@ -30,6 +30,7 @@ class DamagedOriginals(StoreError):
             f"No backup was made: {names[0]} is missing or has changed{more}. Opening the file "
             "itself again mends its copy."
         )
+        self.names = names
 
 
 def _is_backup(path: Path) -> bool:
@@ -54,7 +55,13 @@ def back_up(
     """
     if faults := record_faults(store, part(progress, 0, 0.2)):
         raise StoreError(f"No backup was made. {faults[0]}")
-    return write_backup(store, path, part(progress, 0.2, 1), passphrase, skip_damaged)
+    while True:
+        try:
+            return write_backup(store, path, part(progress, 0.2, 1), passphrase, skip_damaged)
+        except DamagedOriginals as refusal:
+            # One that has only been erased meanwhile calls for a new start.
+            if damaged := still_expected(store, refusal.names):
+                raise DamagedOriginals(damaged) from None
 
 
 def write_backup(

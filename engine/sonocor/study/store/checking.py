@@ -26,11 +26,21 @@ def check(store: Store, progress: Progress = silent) -> list[str]:
             expected = expected_files(db)
     except StoreDamaged as error:
         return [str(error)]
+    lacking = []
     for done, (name, digest) in enumerate(expected.items()):
         progress(0.3 + 0.7 * done / len(expected), "Checking the originals")
         if not is_whole(store.vault, name, digest):
-            faults.append(f"{name} is missing or has changed.")
-    return faults
+            lacking.append(name)
+    return [f"{name} is missing or has changed." for name in still_expected(store, lacking)]
+
+
+def still_expected(store: Store, names: list[str]) -> list[str]:
+    """Those of these originals that no one has erased, or taken from the inbox, meanwhile."""
+    if not names:
+        return []
+    with store.database.reading() as db:
+        expected = expected_files(db)
+    return [name for name in names if name in expected]
 
 
 def record_faults(store: Store, progress: Progress = silent) -> list[str]:
