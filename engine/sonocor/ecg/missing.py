@@ -21,6 +21,7 @@ def missing_stretches(recording: Recording, analysis: BeatAnalysis) -> tuple[Spa
         beats = np.ptp(np.searchsorted(analysis.samples, [start, stop]))
         if beats <= _STRAY_BEATS and np.isnan(recording.read(middle, middle + 1)).all():
             for first in range(start, stop, _BLOCK):
-                absent = np.isnan(recording.read(first, min(first + _BLOCK, stop))).all(axis=0)
+                block = recording.read(first, min(first + _BLOCK, stop))
+                absent = np.logical_and.reduce(np.isnan(block))
                 found.append((first + np.column_stack(spans.runs_of(absent))) / recording.fs_hz)
     return spans.as_spans(spans.merged(*found))

@@ -153,7 +153,10 @@ def _has_a_sentence(found: EcgFindings, group: Episodes) -> bool:
 def _sentence(found: EcgFindings, group: Episodes) -> str:
     """The episodes of one name: how many, what share of the time, and the worst."""
     clock, longest, traits = found.state.clock, group.longest(), group.kind.traits
-    worst = f"{episode_size(longest)}, at {clock.time(longest.start_s)}"
+    limit_bpm = found.state.criteria.run_tachycardia_bpm
+    in_part = Trait.BY_BEATS in traits and longest.subtype and (longest.rate_bpm or 0) <= limit_bpm
+    remark = f" (over {limit_bpm:g}/min only in part)" * bool(in_part)
+    worst = f"{episode_size(longest)}{remark}, at {clock.time(longest.start_s)}"
     share_pct = min(100 * group.total_s / (found.rhythm.readable_s or 1), 100)
     told = Trait.BURDEN in traits and share_pct >= _LEAST_TOLD_PCT
     share = f"{percent(share_pct)} of the time; " * told

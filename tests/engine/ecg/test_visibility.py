@@ -149,6 +149,11 @@ def test_a_long_qt_or_pr_is_no_all_clear():
     assert main(pr_ms=now_and_then).startswith("First-degree AV block")
 
 
+def test_a_vt_whose_mean_rate_is_slow_says_why_it_is_one():
+    state = state_of("NVVVVVVN", [1, 1, 0.9, 0.9, 0.5, 0.5, 0.9, 1])
+    assert "VT: 6 beats, 81/min (over 100/min only in part)" in summary.urgent_text(state)
+
+
 def test_a_long_qt_is_told_whatever_the_rhythm():
     in_af = with_waves(state_of("N" * 4000, 1.0, af=[(0, 3900)]), qtcf_ms=560)
     assert "Long QT: QTcF 560 ms." in summary.draft(in_af)

@@ -196,6 +196,16 @@ def test_a_watchs_export_with_its_columns_swapped(read):
     np.testing.assert_allclose(recording.read(), MV[1:2], atol=1e-5)
 
 
+def test_a_clock_that_is_put_back_is_noted_for_the_diarys_sake(read):
+    start = datetime.datetime(2026, 10, 25, 2, 59, 59)
+    times = (start + datetime.timedelta(seconds=i / FS - 3600 * (i >= FS)) for i in range(COUNT))
+    recording = read(
+        "".join(f"{t:%Y-%m-%d %H:%M:%S.%f},{v}\n" for t, v in zip(times, MV[1], strict=True))
+    )
+    assert recording.n_samples == COUNT
+    assert "put back an hour" in recording.origin.notes[0]
+
+
 def test_a_spoilt_first_row_costs_only_that_sample(read):
     recording = read(CLEAN.replace("\n0.000,", "\n0.000,about "))
     assert recording.leads == ("I", "II")

@@ -59,7 +59,7 @@ def timing(
     expected_hz: float | None,
 ) -> Timing:
     """`seconds` is the length of the stamps' unit, where the file states it."""
-    stamps = _without_clock_changes(stamps) if seconds == 1 else stamps
+    stamps, notes = _without_clock_changes(stamps) if seconds == 1 else (stamps, ())
     stamps = stamps.of_packets(pace.period)
     rows = np.diff(stamps.rows)
     if len(rows) > 2 and rows[0] < np.median(rows) - 1:
@@ -77,7 +77,6 @@ def timing(
     lost = np.where(jumps > 0, jumps * pace.period / period, 0).round()
     runs = _runs(path, stamps, lost, n_rows)
 
-    notes: tuple[str, ...] = ()
     if seconds is None:
         fits = [unit for unit in _UNITS if MIN_RATE_HZ <= 1.001 / (period * unit) <= MAX_RATE_HZ]
         if period == COUNTING.period or not fits:
@@ -95,11 +94,13 @@ def timing(
     )
 
 
-def _without_clock_changes(stamps: Stamps) -> Stamps:
+def _without_clock_changes(stamps: Stamps) -> tuple[Stamps, tuple[str, ...]]:
     """Times of day run on past midnight, and past the end of summer time."""
     steps = np.diff(stamps.times, prepend=stamps.times[0])
-    back = _DAY_S * (np.abs(steps + _DAY_S) < _HOUR_S) + _HOUR_S * (np.abs(steps + _HOUR_S) < 2)
-    return Stamps(stamps.rows, stamps.times + np.cumsum(back))
+    put_back = np.abs(steps + _HOUR_S) < 2
+    back = _DAY_S * (np.abs(steps + _DAY_S) < _HOUR_S) + _HOUR_S * put_back
+    note = "The clock was put back an hour on the way. All times are given by the earlier clock."
+    return Stamps(stamps.rows, stamps.times + np.cumsum(back)), (note,) * bool(put_back.any())
 
 
 def _lasting_jumps(stamps: Stamps, pace: Pace) -> NDArray[np.float64]:
