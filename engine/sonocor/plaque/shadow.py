@@ -1,6 +1,7 @@
 """The acoustic shadow under a calcified plaque."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -29,9 +30,14 @@ class Shadows:
 def shadows_of(echoes: Echoes, outline: Polygon, size: np.ndarray) -> Shadows:
     """Dark stripes that run down the picture from something bright in the outline. `size` is a
     pixel's width and height in millimetres."""
+    return _shadows(echoes, outline, *size)
+
+
+@lru_cache(2)  # they are looked for to be proposed, and again by each measurement
+def _shadows(echoes: Echoes, outline: Polygon, width_mm: float, height_mm: float) -> Shadows:
     from scipy.ndimage import uniform_filter, uniform_filter1d
 
-    height, width = echoes.grey.shape
+    (height, width), size = echoes.grey.shape, np.array([width_mm, height_mm])
     points, reach = np.asarray(outline), np.array([_BESIDE_MM, _DEPTH_MM[1]]) / size
     x0, y0 = np.maximum(points.min(axis=0) - (reach[0], 0), 0).astype(int)
     x1, y1 = np.minimum(points.max(axis=0) + reach, (width, height)).astype(int)

@@ -20,7 +20,8 @@ from sonocor.screen.printed import SURE, printed_in
 from sonocor.screen.spectrum import find_spectrum, pulsates
 
 _PICTURES_KEPT = 256
-_FEWEST_LINES, _LEGIBLE_SHARE = 4, 0.2
+_FEWEST_WORDS, _LEGIBLE_SHARE = 3, 0.2
+_LEAST_LETTER_PX = 9
 _LEAST_COLOUR = 0.0006
 """The share of a picture that colour flow, or its colour bar, covers."""
 _read: OrderedDict[bytes, list[Line]] = OrderedDict()
@@ -43,11 +44,17 @@ def _upright(pixels: Pixels) -> Pixels:
     def legible(turned: Pixels) -> int:
         return sum(len(line.text) > 2 and line.least_sure() > SURE for line in lines_of(turned))
 
-    lines, as_saved = len(lines_of(pixels)), legible(pixels)
-    if lines < _FEWEST_LINES or as_saved > _LEGIBLE_SHARE * lines:
+    lines, as_saved = lines_of(pixels), legible(pixels)
+    if sum(map(_word_shaped, lines)) < _FEWEST_WORDS or as_saved > _LEGIBLE_SHARE * len(lines):
         return pixels
     best = max((np.ascontiguousarray(np.rot90(pixels, k)) for k in (1, 2, 3)), key=legible)
     return best if legible(best) > 2 * as_saved + 1 else pixels
+
+
+def _word_shaped(line: Line) -> bool:
+    """Whichever way it lies. What is found in speckle is mostly small or square."""
+    across, along = sorted((line.height, line.box[2] - line.box[0]))
+    return across >= _LEAST_LETTER_PX and along > 1.5 * across
 
 
 def _read_upright(image: Image, pixels: Pixels, stated: Sort | None) -> Screen:

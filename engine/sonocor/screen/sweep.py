@@ -1,6 +1,6 @@
 """A spectrum's time scale. Few scanners label it, and no velocity depends on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +51,7 @@ def seconds_per_pixel(
     beat_px = beat_width_px(ink[top:bottom, left:right])
     reach = round(2 * text_px)
     rows = range(max(top - reach, 0), min(bottom + reach, len(ink)))
-    rulers = [marks + left for y in rows if (marks := _ruler(ink[y, left:right], text_px)).size]
+    rulers = [marks + left for marks in _rulers(ink[rows.start : rows.stop, left:right], text_px)]
     near = [label for label in labels if rows.start - reach < label.line.y < rows.stop + reach]
     for marks in rulers:
         if labelled := _by_labels(marks, near, text_px):
@@ -70,15 +70,17 @@ def usual_seconds_per_pixel(spectrum: NDArray[np.int16]) -> float:
     return _USUAL_BEAT_S / beat_px if beat_px else _USUAL_SWEEP_S / max(spectrum.shape[1], 1)
 
 
-def _ruler(row: NDArray[np.int16], text_px: float) -> Marks:
-    """The middles of a row's marks, if they are narrow, evenly spaced and span half of it."""
-    marks = runs(row > max(LIT, row.max() / 2))
-    middles = marks.mean(axis=1) - 0.5 if len(marks) else np.zeros(0)
-    if len(marks) < 3 or np.diff(marks).max() > max(5, text_px / 2):
-        return np.zeros(0)
-    gaps = np.diff(middles)
-    even = np.ptp(gaps) <= 2.5 and gaps.min() > 8 and np.ptp(middles) > len(row) / 2
-    return middles if even else np.zeros(0)
+def _rulers(ink: NDArray[np.int16], text_px: float) -> Iterator[Marks]:
+    """The middles of each row's marks, if they are narrow, evenly spaced and span half of it."""
+    lit, widest = ink > np.maximum(LIT, ink.max(axis=1, keepdims=True) / 2), max(5, text_px / 2)
+    counts = lit[:, 0] + np.count_nonzero(lit[:, 1:] > lit[:, :-1], axis=1)
+    for row in lit[(counts >= 3) & (lit.sum(axis=1) <= counts * widest)]:
+        marks = runs(row)
+        middles = marks.mean(axis=1) - 0.5
+        gaps = np.diff(middles)
+        even = gaps.min() > 8 and np.ptp(gaps) <= 2.5 and np.ptp(middles) > len(row) / 2
+        if even and np.diff(marks).max() <= widest:
+            yield middles
 
 
 def _by_labels(marks: Marks, labels: Sequence[Label], text_px: float) -> float | None:
