@@ -10,6 +10,7 @@ from sonocor.cli import common
 from sonocor.core.errors import InputError
 
 _OWN_SCALE = "is already in cm/s, so --f0-mhz and --angle are not applied"
+_NOT_UPRIGHT = "is on its side or upside down: save it upright to have it traced"
 _NO_SCALE = (
     "states no scales for a spectrum, and shows no three labels that agree with their ticks: "
     "mark the scales in sonocor-desktop"
@@ -68,9 +69,10 @@ def command(
             state = analyse(source, progress)
         printed_psv = state.screen.printed.psv_cm_s
         if not state.trace.duration_s:
+            untraced = InputError(path, _NO_SCALE if state.screen.upright else _NOT_UPRIGHT)
             if printed_psv is None:
-                raise InputError(path, _NO_SCALE)
-            common.complain(InputError(path, _NO_SCALE))
+                raise untraced
+            common.complain(untraced)
         whole = start is None and end is None
         stretch = None if whole else (start or 0.0, state.trace.duration_s if end is None else end)
         tracing = replace(state.tracing, stretch_s=stretch, cap=cap, threshold_db=threshold)

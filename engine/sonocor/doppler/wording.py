@@ -44,6 +44,7 @@ _ALL_ALIASED = (
     "The signal fills the whole scale (aliasing), so nothing was measured. The flow may be very "
     "fast: record with a higher scale or sampling rate."
 )
+_NOT_UPRIGHT = "The picture is on its side or upside down. Save it upright to have it traced."
 _CAPPED = (
     "The flow reaches the cap, so the values that depend on the systolic peak are withheld. Raise "
     "the cap."
@@ -72,6 +73,8 @@ def _limits(state: DopplerState, found: Findings) -> list[str]:
         said = [_CAPPED]
     elif (found.status, found.withheld) == ("no flow signal", "aliased"):
         return [_ALL_ALIASED + _TOO_WIDE * bool(state.tracing.strip)]
+    if found.status == "not marked" and not state.screen.upright:
+        said = [_NOT_UPRIGHT]
     said += disagreements(state, found)
     if found.status != "ok":
         return said

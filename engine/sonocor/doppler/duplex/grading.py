@@ -123,7 +123,7 @@ def _may_be_higher(rules: Rules, band: int, bulb: Reading, unplaced: Sequence[Re
             number, higher = other.picture.number, other.psv_cm_s
             return f"Picture {number} shows {higher:.0f} cm/s, and has no label."
     if band == 0 and rules.psv.band(bulb.psv_cm_s or 0) == 2:
-        return f"The bulb's PSV of {bulb.psv_cm_s:.0f} cm/s allows no mild grade."
+        return "The jet in the bulb allows no mild grade."
     unknown = [other.picture for other in unplaced if other.picture and other.psv_cm_s is None]
     if band == 0 and unknown:
         return f"Picture {unknown[0].number} has no label and no PSV, and may show a stenosis."
