@@ -144,7 +144,7 @@ class Subtype(StrEnum):
     EXTREME_TACHYCARDIA = "extreme_fast", EpisodeKind.TACHYCARDIA, "Extreme tachycardia", True
     ST_ELEVATION = "st_elevation", EpisodeKind.ST_SHIFT, "ST elevation", False
     ST_DEPRESSION = "st_depression", EpisodeKind.ST_SHIFT, "ST depression", False
-    NO_QRS = "no_qrs", EpisodeKind.UNREADABLE, "No QRS, unreadable", True
+    NO_QRS = "no_qrs", EpisodeKind.UNREADABLE, "Lost signal with no QRS", True
 
 
 @cache
