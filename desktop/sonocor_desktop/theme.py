@@ -98,10 +98,7 @@ def apply(dark: bool) -> None:
         os.environ["QT_NO_SYNTHESIZED_BOLD"] = "1"  # or bold text is a smeared semibold
         for font_file in FONTS.glob("*.?tf"):
             QFontDatabase.addApplicationFont(str(font_file))
-        font = QFont("Inter")
-        font.setPixelSize(13)
         app.setStyle("Fusion")
-        app.setFont(font)
     _current = c
     role = QPalette.ColorRole
     palette = QPalette(QColor(c.raised), QColor(c.window))
@@ -120,3 +117,6 @@ def apply(dark: bool) -> None:
     app.setPalette(palette)
     sheet = Template((TEMPLATES / "window.qss").read_text(encoding="utf-8"))
     app.setStyleSheet(sheet.substitute(asdict(c), icons=ICONS.as_posix()))
+    font = QFont("Inter")
+    font.setPixelSize(13)
+    app.setFont(font)  # last, since a new style brings back the system's fonts for menus and lists

@@ -37,6 +37,9 @@ from sonocor_desktop.widgets.panels import column, frame, label, row, set_role
 if TYPE_CHECKING:
     from sonocor.study.store import Store
 
+_FRAME = QSize(20, 50)
+"""Room for the title bar and borders that the system adds."""
+
 
 class MainWindow(Desk):
     """Without a `store`, it opens this computer's when it is started."""
@@ -92,7 +95,7 @@ class MainWindow(Desk):
         self.setAcceptDrops(True)
         self.setWindowTitle("Sonocor")
         if not self.restoreGeometry(self.preferences.geometry):
-            self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+            self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1440, 900)))
         self.go_home()
         if store:
             self._use(store)
