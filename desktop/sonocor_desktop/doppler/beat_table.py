@@ -14,6 +14,7 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _REMARK = len(wording.BEAT_HEADER) - 1
+_NARROW_PX, _WIDE_PX, _WIDE = 45, 58, ("Time", "TAMAX", "Quality")
 
 
 class _Beats(QAbstractTableModel):
@@ -68,7 +69,8 @@ class BeatTable(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(22)
         header = self.horizontalHeader()
-        header.setDefaultSectionSize(55)
+        for column, title in enumerate(wording.BEAT_HEADER):
+            header.resizeSection(column, _WIDE_PX if title in _WIDE else _NARROW_PX)
         header.setHighlightSections(False)
         header.setSectionResizeMode(_REMARK, QHeaderView.ResizeMode.Stretch)
         self.selectionModel().selectionChanged.connect(self._chosen)
