@@ -24,6 +24,7 @@ from sonocor.ecg.network.labels import recount
 from sonocor.ecg.network.logits import Reader
 from sonocor.ecg.network.shapes import group, shape_vectors
 from sonocor.ecg.network.stretches import GAP_S, unreadable_rows, vf_rows
+from sonocor.ecg.network.turns import taking
 from sonocor.ecg.result import BeatAnalysis, BeatClass, WaveTrend
 from sonocor.ecg.trains import paced_trains, sinus_trains
 from sonocor.formats.recording import Recording
@@ -184,12 +185,11 @@ def _analysed(chunks: Chunks, progress: Progress) -> list[Chunk]:
     # go back to the system, and come again page by page.
     np.empty(_KEPT_BYTES, np.uint8)
     threads = min(int(os.environ.get("SONOCOR_THREADS", 0)) or os.cpu_count() or 1, _MOST_THREADS)
-    # Threads that interpret together lose time in handing Python's lock to and fro.
     turns = Semaphore(-(-threads // 2))
 
     def analyse(bounds: tuple[int, int]) -> Chunk:
         scanned = chunks.scan(bounds)
-        with turns:
+        with taking(turns):
             return chunks.interpret(scanned)
 
     pool = ThreadPoolExecutor(threads, "ecg")

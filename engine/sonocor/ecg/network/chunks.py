@@ -24,12 +24,13 @@ from sonocor.ecg.network.conditioning import (
 from sonocor.ecg.network.detector import Detection, detect
 from sonocor.ecg.network.features import beat_features
 from sonocor.ecg.network.labels import settle
-from sonocor.ecg.network.logits import Reader
+from sonocor.ecg.network.logits import Logits, Reader
 from sonocor.ecg.network.medians import ST_STEP_S, Medians, interval_step_s
 from sonocor.ecg.network.pacing import may_hide_a_beat, pacing, sharp_deflections_s, spiked
 from sonocor.ecg.network.shapes import OUTLINE_SIZE, outline_leads, outlines
 from sonocor.ecg.network.smoothing import moving_mean
 from sonocor.ecg.network.stretches import amid_noise, false_pauses, noisy_ticks, with_motion
+from sonocor.ecg.network.turns import giving_way
 from sonocor.ecg.network.waves import Waves, cut_waves, of_usual_shape
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.state import SHORT_S
@@ -103,8 +104,8 @@ class Scanned:
     own: slice
     raw: Signal
     conditioned: Conditioned
-    found: Detection
     heights: Floats
+    logits: Logits
 
 
 class Chunks:
@@ -136,11 +137,13 @@ class Chunks:
         raw, fs_hz = self.recording.read(start, end), self.recording.fs_hz
         conditioned = condition(raw, fs_hz)
         own = slice(lead_in, lead_in + stop - first)
-        return Scanned(start / fs_hz, own, raw, conditioned, *self._detected(conditioned))
+        heights = usable_heights(conditioned.signal, self.usual_heights)
+        logits = self.networks.reader(conditioned.scaled(heights))
+        return Scanned(start / fs_hz, own, raw, conditioned, heights, logits)
 
     def interpret(self, scanned: Scanned) -> Chunk:
         """The second half: thousands of short steps."""
-        raw, found, heights = scanned.raw, scanned.found, scanned.heights
+        raw, (found, heights) = scanned.raw, self._detected(scanned)
         signal, dead = scanned.conditioned.signal / heights[:, None], scanned.conditioned.dead
         waves = cut_waves(signal, found) if len(found.positions) else None
         beats, af, spikes_s = self._beats(found, waves, raw, heights)
@@ -209,16 +212,22 @@ class Chunks:
             paces.spikes_s,
         )
 
-    def _detected(self, conditioned: Conditioned) -> tuple[Detection, Floats]:
+    def _detected(self, scanned: Scanned) -> tuple[Detection, Floats]:
         """The beats and each lead's scale, with a second look if artefacts had set the scale."""
-        signal, alive = conditioned.signal, ~conditioned.dead.all(axis=1)
+        conditioned, heights, signal = (
+            scanned.conditioned,
+            scanned.heights,
+            scanned.conditioned.signal,
+        )
 
-        def look(heights: Floats) -> Detection:
-            scaled = (signal / heights[:, None])[alive if alive.any() else slice(1)]
-            return detect(self.networks.reader, scaled).outside(conditioned.dead)
+        def look(heights: Floats, logits: Logits | None = None) -> Detection:
+            scaled = conditioned.scaled(heights)
+            if logits is None:
+                with giving_way():
+                    logits = self.networks.reader(scaled)
+            return detect(logits, scaled).outside(conditioned.dead)
 
-        heights = usable_heights(signal, self.usual_heights)
-        found, a_rhythm = look(heights), _SLOWEST_HZ * signal.shape[1] / RATE_HZ
+        found, a_rhythm = look(heights, scanned.logits), _SLOWEST_HZ * signal.shape[1] / RATE_HZ
         if len(found.sure) < a_rhythm:
             lower = heights_without_spikes(signal, heights)
             again = look(lower) if (lower < heights).any() else found

@@ -41,6 +41,11 @@ class Conditioned:
     signal: Signal
     dead: NDArray[np.bool_]
 
+    def scaled(self, heights: NDArray[np.float32]) -> Signal:
+        """The leads that are ever alive, or else the first, each over its height."""
+        alive = ~self.dead.all(axis=1)
+        return (self.signal / heights[:, None])[alive if alive.any() else slice(1)]
+
 
 def ratio(fs_hz: float) -> Fraction:
     """Samples out for each sample in: exact for the usual rates, and within 1% for any other."""

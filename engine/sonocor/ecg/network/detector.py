@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sonocor.classifiers.network import Floats, sigmoid
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal, tick_heights
-from sonocor.ecg.network.logits import FRAME, Reader
+from sonocor.ecg.network.logits import FRAME, Logits
 from sonocor.transforms.softmax import softmax
 
 _THRESHOLD, _SURE = 0.5, 0.9
@@ -70,8 +70,7 @@ class Detection:
         )
 
 
-def detect(reader: Reader, signal: Signal) -> Detection:
-    logits = reader(signal)
+def detect(logits: Logits, signal: Signal) -> Detection:
     p_waves = _found(logits.p_wave, _P_THRESHOLD)[0]
     positions, peaks, chance = _found(logits.beat, _THRESHOLD)
     height = tick_heights(signal).max(axis=0)

@@ -7,6 +7,7 @@ from sonocor.classifiers.network import Floats
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK
 from sonocor.ecg.network.detector import Detection
 from sonocor.ecg.network.smoothing import moving_mean
+from sonocor.ecg.network.turns import giving_way
 from sonocor.ecg.network.waves import Waves, energy
 from sonocor.ecg.result import BeatClass
 
@@ -49,7 +50,7 @@ OPINION = slice(TIMING, TIMING + len(_OPINION_NAMES))
 Named = dict[str, NDArray[np.floating]]
 
 _MOST_COMPARED = 1200
-_CACHED_ROWS = 192
+_CACHED_ROWS = 320
 
 
 def timing_features(times_s: NDArray[np.float64]) -> Floats:
@@ -162,10 +163,11 @@ def _look_alikes(part: Floats, shared: Floats) -> list[NDArray[np.floating]]:
     right, values = right.T.copy(), np.column_stack([shared, np.ones_like(size)])[others]
     sums = np.empty((len(left), values.shape[1]), np.float32)
     zeros = np.zeros(len(values), np.float32)  # NumPy is quicker with these than with a scalar
-    for start in range(0, len(left), _CACHED_ROWS):
-        alike = left[start : start + _CACHED_ROWS] @ right
-        np.square(np.maximum(alike, zeros, out=alike), out=alike)
-        sums[start : start + _CACHED_ROWS] = alike @ values
+    with giving_way():
+        for start in range(0, len(left), _CACHED_ROWS):
+            alike = left[start : start + _CACHED_ROWS] @ right
+            np.square(np.maximum(alike, zeros, out=alike), out=alike)
+            sums[start : start + _CACHED_ROWS] = alike @ values
     count = sums[:, -1] + 0.1
     means = (sums[:, :-1] + 0.1 * shared) / count[:, None]
     return [*means.T, np.log(count / len(values)) / 3 + 1, np.tanh(np.log(count))]

@@ -8,6 +8,7 @@ import typer
 
 from sonocor.classifiers.network import Network
 from sonocor.ecg.network.files import CONTEXT_NET, IN_BYTES, IN_FLOATS, RHYTHM_NET, SIGNAL_NET
+from sonocor.ecg.network.logits import Reader
 from sonocor.training.ecg_network import corpus, evaluation, holters, stages, strips, train_signal
 from sonocor.training.ecg_network.card import write_card
 from sonocor.training.ecg_network.databases import FOLDS, VALIDATION
@@ -55,7 +56,7 @@ def main(
 
 def _corpus(data: Path, path: Path) -> list[corpus.Excerpt]:
     if not path.exists():
-        detector = Network(MODELS / SIGNAL_NET)
+        detector = Reader(Network(MODELS / SIGNAL_NET))
         excerpts = [
             *holters.holter_excerpts(data),
             *strips.hand_held_excerpts(data),

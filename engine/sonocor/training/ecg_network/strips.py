@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from sonocor.classifiers.network import Network
 from sonocor.ecg.network.conditioning import TICK, condition, usable_heights
 from sonocor.ecg.network.detector import Detection, detect
 from sonocor.ecg.network.logits import Reader
@@ -45,7 +44,7 @@ def hand_held_excerpts(data: Path) -> Iterator[Excerpt]:
         yield excerpt
 
 
-def alarm_excerpts(data: Path, detector: Network) -> Iterator[Excerpt]:
+def alarm_excerpts(data: Path, detector: Reader) -> Iterator[Excerpt]:
     """Only the seconds before an alarm are known, and only for what it was about."""
     rows = databases.labelled(data / "alarms")
     for path, fold in databases.folded_by(rows, "alarm", "true").items():
@@ -59,7 +58,7 @@ def alarm_excerpts(data: Path, detector: Network) -> Iterator[Excerpt]:
             if alarm != "vf" and path.name not in databases.FALSE_ALARMS_WITH_V_RUNS:
                 ticks[Row.V_RUN] = 0
         elif alarm == "vt":
-            found = _with_beats(excerpt, detect(Reader(detector), excerpt.signal))
+            found = _with_beats(excerpt, detect(detector(excerpt.signal), excerpt.signal))
             mark_v_runs(found)
             runs = np.array(databases.ALARM_V_RUNS.get(path.name, ())).reshape(-1, 2)
             excerpt.ticks[Row.V_RUN, contains(runs, excerpt.tick_times_s)] = 1
@@ -72,7 +71,7 @@ def alarm_excerpts(data: Path, detector: Network) -> Iterator[Excerpt]:
         )
 
 
-def resting_excerpts(data: Path, detector: Network) -> Iterator[Excerpt]:
+def resting_excerpts(data: Path, detector: Reader) -> Iterator[Excerpt]:
     """Pairs of leads. Their beats are model-labelled, from all the leads together."""
     for name in "ludb", "chapman", "ptbxl":
         rows = databases.labelled(data / "resting" / name)
@@ -80,7 +79,7 @@ def resting_excerpts(data: Path, detector: Network) -> Iterator[Excerpt]:
             recording, said = read_ecg(path), rows[path]["statements"].split(";")
             leads = condition(recording.read(), recording.fs_hz).signal
             leads /= usable_heights(leads)[:, None]
-            found = detect(Reader(detector), leads)
+            found = detect(detector(leads), leads)
             if len(found.positions) < _FEWEST_BEATS or len(found.sure) < len(found.positions) - 1:
                 continue
             excerpt = _labelled_strip(unlabelled("", fold, leads), found, said)

@@ -99,7 +99,7 @@ def train(runs: list[Run], left_out: int | None, steps: int) -> ContextNet:
 def _run(
     excerpt: Excerpt, network: Network, source: str, start: int, signal: Signal
 ) -> Iterator[Run]:
-    found = detect(Reader(network), signal)
+    found = detect(Reader(network)(signal), signal)
     if len(found.positions) > 2:
         waves = cut_waves(signal, found)
         positions = waves.positions + start
