@@ -49,10 +49,10 @@ def exam_of(row: RowMapping) -> Exam:
     return Exam(patient=patient_of(row), details=details, title=title, **_values(row, exams, own))
 
 
-def entry_of(row: RowMapping) -> Entry:
+def entry_of(row: RowMapping, exam: Exam | None = None) -> Entry:
     own: tuple[str, ...] = ("id", "kind", "title", "status", "binned", "label", "revision")
     own += ("what", "added_at", "acquired_at")
-    return Entry(exam=exam_of(row), **_values(row, studies, own))
+    return Entry(exam=exam or exam_of(row), **_values(row, studies, own))
 
 
 def finding_of(row: RowMapping) -> Finding:

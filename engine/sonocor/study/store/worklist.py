@@ -157,7 +157,10 @@ class Worklist:
 
     def _entries(self, query: Select[Any]) -> list[Entry]:
         with self.database.reading() as db:
-            return [entry_of(row) for row in db.execute(query).mappings()]
+            rows = db.execute(query).mappings().all()
+        one_each = {row[exams.c.id]: row for row in rows}
+        known = {exam_id: exam_of(row) for exam_id, row in one_each.items()}
+        return [entry_of(row, known[row[exams.c.id]]) for row in rows]
 
     def _exams(self, query: Select[Any]) -> list[Exam]:
         with self.database.reading() as db:
