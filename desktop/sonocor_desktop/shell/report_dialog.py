@@ -134,7 +134,7 @@ class ReportDialog(QDialog):
         if self._typing.isActive() or not self.isVisible():
             return
         study = self._editor.study
-        if study.conclusion_text != self.conclusion.toPlainText():
+        if study.conclusion_text.strip() != self.conclusion.toPlainText().strip():
             with QSignalBlocker(self.conclusion):
                 self.conclusion.setPlainText(study.conclusion_text)
             self.conclusion.moveCursor(QTextCursor.MoveOperation.End)
@@ -182,7 +182,8 @@ class ReportDialog(QDialog):
 
         def save(editor: Editor) -> None:
             try:
-                if typed and text != editor.study.conclusion_text:
+                # Space opens the report, and one too many must not make the draft a written text.
+                if typed and text.strip() != editor.study.conclusion_text.strip():
                     editor.conclude(text)
             finally:
                 if indicated:

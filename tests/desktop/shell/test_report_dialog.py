@@ -58,6 +58,14 @@ def test_the_conclusion_reaches_the_saved_pdf(
     assert "saved as PDF" in window.store.worklist.trail(window.editor.study.id)[-1].action
 
 
+def test_one_space_too_many_leaves_the_conclusion_a_draft(window, workspace, report, ready, qtbot):
+    dialog = report()
+    qtbot.keyClicks(dialog.conclusion, " ")
+    ready(dialog)
+    assert window.editor.study.conclusion is None
+    assert dialog.conclusion.toPlainText().endswith(" ")
+
+
 def test_an_unidentified_patient_is_named_without_leaving_the_report(
     window, open_study, report, answer, settle, tmp_path
 ):
