@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from sonocor.core.errors import explain
 from sonocor.core.modality import Related
+from sonocor.core.text import sentence
 from sonocor.doppler.duplex import wording
 from sonocor.doppler.duplex.exam import DuplexExam
 from sonocor.doppler.duplex.pictures import Picture
@@ -69,7 +70,7 @@ class PicturePane(QWidget):
         if spectrum:
             self.trace.show_trace(picture.study.state, tuple(v for v in stated if v is not None))
         self.values.setText(" · ".join(_facts(exam, picture, reading if own else None)))
-        self.warning.say(" ".join(map(wording.sentence, reading.warnings)), "warning")
+        self.warning.say(" ".join(map(sentence, reading.warnings)), "warning")
 
     def _show_original(self, study: Related | None) -> None:
         if (study.id if study else "") == self._shown_id:

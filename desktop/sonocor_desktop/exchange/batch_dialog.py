@@ -16,13 +16,13 @@ from PySide6.QtWidgets import (
 
 from sonocor.core.errors import SonocorError, explain
 from sonocor.core.origin import ReadOptions
+from sonocor.core.text import sentence
 from sonocor.exchange.batch import SUMMARY_NAME, Outcome, run_batch, tally
 from sonocor.study.settings import Letterhead
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.desk.questions import typed_rate_hz
 from sonocor_desktop.jobs import Job
 from sonocor_desktop.widgets.form_dialog import ListDialog
-from sonocor_desktop.widgets.panels import sentence
 
 _ROWS_A_TICK = 500
 

@@ -1,10 +1,10 @@
 """The list of files that wait for an answer."""
 
+from sonocor.core.text import sentence
 from sonocor.study.worklist import Waiting
 from sonocor_desktop.desk.desk import Desk
 from sonocor_desktop.desk.opening import answer_for
 from sonocor_desktop.widgets.form_dialog import ListDialog
-from sonocor_desktop.widgets.panels import sentence
 from sonocor_desktop.widgets.question import choose
 
 

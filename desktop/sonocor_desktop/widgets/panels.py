@@ -51,11 +51,6 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def sentence(cause: str) -> str:
-    """The cause of an error, which is worded to follow a file's name, as a sentence of its own."""
-    return cause and f"{cause[0].upper()}{cause[1:].removesuffix('.')}."
-
-
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)

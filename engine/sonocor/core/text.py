@@ -34,6 +34,11 @@ def listed(items: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
+def sentence(clause: str) -> str:
+    """A clause, such as the cause of an error, as a sentence of its own."""
+    return clause and f"{clause[0].upper()}{clause[1:].removesuffix('.')}."
+
+
 def portable_name(name: str) -> str:
     """A file's name as every system takes it, and short enough for a path on Windows."""
     name = re.sub(r'[<>:"/\\|?*\0-\x1f]|[. ]$', "_", legible(name))

@@ -5,6 +5,7 @@ import numpy as np
 from sonocor.ecg import spans
 from sonocor.ecg.result import BeatAnalysis, Span
 from sonocor.formats.recording import Recording
+from sonocor.transforms.runs import runs
 
 _STRAY_BEATS = 2
 _SHORTEST_S = 2.0
@@ -23,5 +24,5 @@ def missing_stretches(recording: Recording, analysis: BeatAnalysis) -> tuple[Spa
             for first in range(start, stop, _BLOCK):
                 block = recording.read(first, min(first + _BLOCK, stop))
                 absent = np.logical_and.reduce(np.isnan(block))
-                found.append((first + np.column_stack(spans.runs_of(absent))) / recording.fs_hz)
+                found.append((first + runs(absent)) / recording.fs_hz)
     return spans.as_spans(spans.merged(*found))

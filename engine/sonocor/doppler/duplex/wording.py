@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from sonocor.core.anatomy import NECK_VESSELS, Side, Site, Vessel
+from sonocor.core.text import sentence
 from sonocor.doppler.duplex import criteria
 from sonocor.doppler.duplex.change import Change
 from sonocor.doppler.duplex.exam import DuplexExam
@@ -79,10 +80,6 @@ def caption(picture: Picture) -> str:
     """What a picture is, and of where."""
     what, where = sort(picture), picture.site or picture.side
     return f"{where}, {what}" if where else what[0].upper() + what[1:]
-
-
-def sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
 
 
 def warnings(exam: DuplexExam) -> list[str]:

@@ -15,6 +15,7 @@ from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK
 from sonocor.ecg.network.detector import Detection
 from sonocor.ecg.network.smoothing import moving_mean
+from sonocor.transforms.runs import runs
 
 AF_S = 30.0
 _AS_A_WHOLE_S = 45.0
@@ -80,9 +81,7 @@ def atrial_rhythms(
     costs = np.array([_CHANGE_COST, _FLUTTER_CHANGE_COST]) * (2 if brief else 1)
     within = best_path(evidence.either * readable, costs[0], evidence.unsteady)
     fluttering = best_path(evidence.flutter * (readable & within), costs[1], evidence.unsteady)
-    either, flutters = (
-        edges_s[np.column_stack(spans.runs_of(own))] for own in (within, fluttering)
-    )
+    either, flutters = (edges_s[runs(own)] for own in (within, fluttering))
     either = spans.lasting(either, min(_BRIEFEST_S, edges_s[-1]))
     # An episode carries on through a brief unreadable stretch, but not through a long one.
     either = spans.subtract(either, spans.lasting(lost, AF_S))

@@ -214,11 +214,8 @@ class Chunks:
 
     def _detected(self, scanned: Scanned) -> tuple[Detection, Floats]:
         """The beats and each lead's scale, with a second look if artefacts had set the scale."""
-        conditioned, heights, signal = (
-            scanned.conditioned,
-            scanned.heights,
-            scanned.conditioned.signal,
-        )
+        conditioned, heights = scanned.conditioned, scanned.heights
+        signal = conditioned.signal
 
         def look(heights: Floats, logits: Logits | None = None) -> Detection:
             scaled = conditioned.scaled(heights)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sonocor.classifiers.network import Floats, Network
 from sonocor.ecg.network.conditioning import RATE_HZ, TICK, Signal
 from sonocor.ecg.network.smoothing import moving_mean
-from sonocor.ecg.spans import runs_of
+from sonocor.transforms.runs import runs
 
 FRAME = 4
 """Samples in each of the networks' answers to "is there a beat here?"."""
@@ -64,7 +64,7 @@ class Reader:
 
 def _grave(logits: Logits) -> NDArray[np.bool_]:
     grave: NDArray[np.bool_] = logits.rhythm[[_VF, _NOISE, _V_RUN]].max(axis=0) > _HINT
-    gaps = np.column_stack(runs_of(logits.beat < _CLEAR_BEAT))
+    gaps = runs(logits.beat < _CLEAR_BEAT)
     for first, last in gaps[np.diff(gaps).ravel() >= _GAP_FRAMES] * FRAME // TICK:
         grave[first : last + 1] = True
     return grave

@@ -21,6 +21,7 @@ from sonocor.ecg.network.smoothing import moving_mean
 from sonocor.ecg.network.waves import Waves, recurrence
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.spans import Rows, contains, lasting, merged, runs_of, subtract
+from sonocor.transforms.runs import runs
 
 GAP_S = 1.5
 """A gap between beats of this length or more must prove that it is a pause."""
@@ -139,7 +140,7 @@ def unreadable_rows(
     `times_s` are the signs of life: beats, and the P waves and spikes that march on without them.
     """
     flags = flags | (len(times_s) == 0)
-    flagged = subtract(merged(tick_edges_s[np.column_stack(runs_of(flags))], gap_s=1.9), vf)
+    flagged = subtract(merged(tick_edges_s[runs(flags)], gap_s=1.9), vf)
     if not len(flagged):
         return flagged
     edges_s = np.r_[0, flagged.ravel(), tick_edges_s[-1]]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from enum import Enum
 
+from sonocor.core.text import listed
 from sonocor.ecg.findings import findings
 from sonocor.ecg.kinds import EpisodeKind
 from sonocor.ecg.resting.codes import Code
@@ -45,8 +46,7 @@ class Gap:
     leads: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        *others, last = (topic.text for topic in self.topics)
-        named = f"{', '.join(others)} and {last}" if others else last
+        named = listed([topic.text for topic in self.topics])
         where = f" in {', '.join(self.leads)}" if self.leads else ""
         return f"{named}{where} ({self.why})"
 

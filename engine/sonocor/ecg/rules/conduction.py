@@ -16,6 +16,7 @@ from sonocor.ecg.episodes import Episodes
 from sonocor.ecg.kinds import EpisodeKind, Subtype
 from sonocor.ecg.result import BeatClass
 from sonocor.ecg.rhythm import BeatSeries, BeatTimes
+from sonocor.transforms.runs import runs
 
 Times = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -90,7 +91,7 @@ class Atria:
         first, stop = spans.runs_of(regular)
         count = np.r_[0, np.cumsum(flagged)]
         whole = count[stop] - count[first] >= _FAIR_PART * (stop - first)
-        rows = np.column_stack([first, stop])[whole], np.column_stack(spans.runs_of(flagged))
+        rows = np.column_stack([first, stop])[whole], runs(flagged)
         escapes = spans.merged(rhythm.times_s[np.vstack(rows)], gap_s=_SAME_EPISODE_S / 2)
         return spans.subtract(escapes, rhythm.excluded)
 

@@ -12,6 +12,7 @@ from sonocor.ecg.kinds import EpisodeKind, Subtype
 from sonocor.ecg.result import WaveTrend
 from sonocor.ecg.rhythm import BeatSeries
 from sonocor.ecg.state import Criteria
+from sonocor.transforms.runs import runs
 
 LONG_PR_MS = 200
 SHIFT_S = 60.0
@@ -71,7 +72,7 @@ def _shifts(
 
 def _rows(trend: WaveTrend, flags: NDArray[np.bool_], rhythm: BeatSeries) -> spans.Rows:
     edges_s = np.r_[0, (trend.times_s[:-1] + trend.times_s[1:]) / 2, rhythm.duration_s]
-    return edges_s[np.column_stack(spans.runs_of(flags))]
+    return edges_s[runs(flags)]
 
 
 def _own_level_mv(trend: WaveTrend) -> Levels:
